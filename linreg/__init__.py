@@ -1,0 +1,33 @@
+"""Linear regression that is derived, proved and right to the last digits.
+
+>>> import linreg
+>>> fit = linreg.ols("mpg ~ disp", linreg.datasets.mtcars())
+>>> round(float(fit.coef["disp"]), 6)
+-0.041215
+"""
+
+import importlib
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that a fit of arrays never waits for formulas or plots.
+_MODULES = ("autodiff", "datasets", "estimators", "plots", "spec")
+_HOMES = {
+    "ConvergenceError": "errors",
+    "InputError": "errors",
+    "LinregWarning": "errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return importlib.import_module(f"linreg.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'linreg' has no attribute {name!r}")
+    globals()[name] = getattr(importlib.import_module(f"linreg.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted([*_MODULES, *_HOMES])

@@ -1,0 +1,9 @@
+"""Names for the array types in signatures."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer]
+Booleans = NDArray[np.bool_]
+Rows = slice | Integers
