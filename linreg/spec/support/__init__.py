@@ -1,0 +1,1 @@
+"""Conversion, checks and scalar arithmetic, kept apart so that each formula reads as written."""

@@ -1,0 +1,64 @@
+"""Matrix products of floats with no rounding at all."""
+
+from collections import defaultdict
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from linreg.spec.support.model import is_float_array
+
+_BLOCK_ROWS = 2048
+
+
+class Unrounded(NamedTuple):
+    """A product of float arrays, held as fractions until the final answer is rounded."""
+
+    fractions: np.ndarray
+
+
+def dot(left: Any, right: Any) -> Any:
+    """``left @ right``. Floats are cut into short integers, which BLAS multiplies exactly."""
+    if not (is_float_array(left) and is_float_array(right)):
+        return left @ right
+    U, V = left.T, right.reshape(len(right), -1)
+    bits = (53 - len(U).bit_length()) // 2
+    top_u, top_v = _exponents(U), _exponents(V)
+    sums: dict[tuple[int, int], Any] = defaultdict(float)
+    for start in range(0, len(U), _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        slices_v = _slices(V[rows], top_v, bits)
+        for i, u in enumerate(_slices(U[rows], top_u, bits), start=1):
+            for j, v in enumerate(slices_v, start=1):
+                sums[i, j] += u.T @ v
+    depth = max(i + j for i, j in sums)
+    total: Any = sum(
+        part.astype(np.int64).astype(object) << bits * (depth - i - j)
+        for (i, j), part in sums.items()
+    )
+    scale = np.outer(powers_of_two(top_u - bits * depth), powers_of_two(top_v))
+    return Unrounded((total * scale).reshape(left.shape[:1] + right.shape[1:]))
+
+
+def powers_of_two(exponents: Any) -> np.ndarray:
+    return np.array([Fraction(2) ** int(exponent) for exponent in exponents], dtype=object)
+
+
+def _exponents(columns: np.ndarray) -> np.ndarray:
+    largest = np.maximum(columns.max(axis=0), -columns.min(axis=0))
+    if not np.isfinite(largest).all():
+        raise ValueError(
+            "X or y holds NaN or infinity. Remove those rows, or use linreg.ols, "
+            "which drops incomplete rows."
+        )
+    return np.frexp(largest)[1]
+
+
+def _slices(block: np.ndarray, exponents: np.ndarray, bits: int) -> list[np.ndarray]:
+    """Each column's digits in base 2**bits, from its leading place to its last."""
+    slices: list[np.ndarray] = []
+    while not slices or block.any():
+        exponents = exponents - bits
+        slices.append(np.trunc(np.ldexp(block, -exponents)))
+        block = block - np.ldexp(slices[-1], exponents)
+    return slices
