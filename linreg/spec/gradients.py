@@ -20,7 +20,7 @@ class Gradients(NamedTuple):
 
     dW: Vector[d]
     db: Scalar
-    dX: Vector[d] | Matrix[n, d]
+    dX: np.ndarray  # Shaped like the input.
 
 
 @checked
