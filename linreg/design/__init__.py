@@ -1,0 +1,1 @@
+"""From tables, arrays and formulas to the numbers of a regression."""

@@ -1,0 +1,74 @@
+"""Share blocks of rows among threads, within the user's BLAS thread limit."""
+
+from __future__ import annotations
+
+import functools
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from threadpoolctl import ThreadpoolController
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+@functools.cache
+def _blas() -> ThreadpoolController:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SerialBlas:
+    """Holds BLAS to one thread for as long as any caller needs it.
+
+    The limit belongs to the process, so the first caller in sets it and the last one out
+    restores it. Only the first is given the threads: the others would oversubscribe them.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._callers = 0
+        self._limiter: Any = None
+
+    @contextmanager
+    def __call__(self) -> Iterator[int]:
+        with self._lock:
+            threads = 1
+            if self._callers == 0:
+                threads = min((pool.num_threads for pool in _blas().lib_controllers), default=1)
+                self._limiter = _blas().limit(limits=1)
+            self._callers += 1
+        try:
+            yield threads
+        finally:
+            with self._lock:
+                self._callers -= 1
+                if self._callers == 0:
+                    self._limiter.restore_original_limits()
+
+
+serial_blas = _SerialBlas()
+
+
+def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    """Yield ``work(task)`` for each task, in order. Few results wait in memory at a time."""
+    if len(tasks) < 2:
+        yield from map(work, tasks)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with serial_blas() as threads, ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[Result]] = deque()
+        for task in tasks:
+            running.append(pool.submit(work, task))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
