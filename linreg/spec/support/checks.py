@@ -49,7 +49,7 @@ def checked(formula: Callable[..., Result]) -> Callable[..., Result]:
         shapes = None if has_degree else _shapes_if_floats(args, takes_model)
         if shapes is None:
             args = _converted(parameters, args)
-            shapes = [np.shape(arg.weights if type(arg) is Model else arg) for arg in args]
+            shapes = [_shape(arg.weights if type(arg) is Model else arg) for arg in args]
         check_shapes(*shapes)
         for at, parameter in bounded:
             _check_interval(parameter.name, args[at], parameter.interval)
@@ -71,6 +71,11 @@ def _axes(annotation: Any) -> Axes:
     if get_origin(annotation) is np.ndarray:
         return tuple(axis.__name__ for axis in get_args(get_args(annotation)[0]))
     return ()
+
+
+def _shape(value: Any) -> Shape:
+    # A SymPy entry such as g[i] is a scalar, though it reports the shape of its whole array.
+    return value.shape if np.ndim(value) else ()
 
 
 def _shapes_if_floats(args: tuple[Any, ...], takes_model: bool) -> list[Shape] | None:
