@@ -1,0 +1,1 @@
+"""The fitters, their frozen results, and saving and loading."""

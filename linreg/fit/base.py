@@ -1,0 +1,161 @@
+"""What every fitted model offers, however it was fitted."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+import numpy as np
+
+from linreg.arrays import Floats
+from linreg.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+    from linreg.design import Design, Recipe
+    from linreg.design.matrix import Matrix
+    from linreg.fit.record import Record
+    from linreg.report.summary import Summary
+    from linreg.spec import Model
+
+INTERCEPT = "Intercept"
+
+
+class Solved(Protocol):
+    """Coefficients, intercept first, and how to apply them. It holds no rows."""
+
+    @property
+    def coef(self) -> Floats: ...
+
+    def predict(self, matrix: Matrix) -> Floats: ...
+
+    def residuals(self, matrix: Matrix) -> Floats: ...
+
+
+def coefficient_names(recipe: Recipe) -> tuple[str, ...]:
+    return (INTERCEPT, *recipe.names) if recipe.intercept else recipe.names
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Fit(ABC):
+    """The immutable result of a fitter. Each Series or frame that it gives is yours to change.
+
+    Attributes
+    ----------
+    n_obs : int
+        The number of rows fitted, which leaves out incomplete rows and rows of zero weight.
+    r_squared : float
+        The share of the response's weighted variation that the model explains. With no
+        intercept, variation is measured about zero.
+    notes : tuple of str
+        Whatever was dropped, aliased or undefined. The summary repeats these.
+    """
+
+    kind: ClassVar[str]
+
+    recipe: Recipe
+    design: Design | None
+    solution: Solved
+    notes: tuple[str, ...]
+    n_obs: int
+    r_squared: float
+
+    @property
+    def coef(self) -> pd.Series:
+        """The coefficients, ``"Intercept"`` first. An aliased one is NaN."""
+        return self._per_term(self.solution.coef, "estimate")
+
+    @property
+    def model(self) -> Model:
+        """The coefficients as a :class:`linreg.spec.Model` of the model's columns.
+
+        An aliased column has weight 0, and a model with no intercept has bias 0.
+        """
+        from linreg.spec import Model
+
+        coef = np.where(np.isnan(self.solution.coef), 0.0, self.solution.coef)
+        return Model(coef[1:], float(coef[0])) if self.recipe.intercept else Model(coef, 0.0)
+
+    @property
+    def fitted(self) -> pd.Series:
+        """The prediction for each row fitted, under the row's own label. Lazy on Dask."""
+        return self._rows("fitted").per_row(self.solution.predict, "fitted")
+
+    @property
+    def residuals(self) -> pd.Series:
+        """Observed less fitted, unweighted, for each row fitted. Lazy on Dask."""
+        return self._rows("residuals").per_row(self.solution.residuals, "residual")
+
+    def predict(self, new: Any) -> pd.Series:
+        """Predict one value for each row of ``new``, and NaN for an incomplete row.
+
+        Parameters
+        ----------
+        new : table or array
+            The predictors, as they were given to the fitter. Dask input gives a lazy result.
+
+        Examples
+        --------
+        >>> import linreg
+        >>> fit = linreg.ols("mpg ~ wt", linreg.datasets.mtcars())
+        >>> fit.predict({"wt": [2.5, 3.5]}).round(2).tolist()
+        [23.92, 18.58]
+        """
+        return self.recipe.predict(new, self.solution.predict, "fit")
+
+    @abstractmethod
+    def summary(self) -> Summary:
+        """A report that prints as text, shows as HTML, and exports to LaTeX and Markdown."""
+
+    @abstractmethod
+    def plot(self) -> Figure:
+        """Draw the plots that suit this kind of fit."""
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fit, without its rows, to a JSON file that :func:`linreg.load` reads.
+
+        The file is replaced in one step, so a failure leaves an earlier one as it was.
+        """
+        from linreg.fit.saving import save
+
+        save(self, path)
+
+    def __repr__(self) -> str:
+        terms = self.recipe.formula or f"{len(self.recipe.names)} predictors"
+        return f"<{type(self).__name__}: {terms}, {self.n_obs:,} rows>"
+
+    @abstractmethod
+    def _state(self) -> dict[str, Any]:
+        """What a file must hold for ``solution`` and the subclass's own fields."""
+
+    @classmethod
+    @abstractmethod
+    def _fields_from(cls, state: Record, recipe: Recipe) -> dict[str, Any]:
+        """Read ``solution`` and the subclass's own fields back from ``_state()``."""
+
+    def _rows(self, purpose: str) -> Design:
+        """The rows that were fitted, once it is sure that they are still the same."""
+        if self.design is None:
+            raise InputError(
+                f"{purpose} needs the rows that were fitted, and this fit holds none: saved "
+                "files and moments keep no rows. Fit the data again, or call predict(data)."
+            )
+        self.design.check_unchanged()
+        return self.design
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        import pandas as pd
+
+        return pd.Index(coefficient_names(self.recipe))
+
+    def _per_term(self, values: Floats, name: str) -> pd.Series:
+        import pandas as pd
+
+        # A view of the index, since even an index can be renamed in place.
+        return pd.Series(values.copy(), index=self._index.view(), name=name, copy=False)

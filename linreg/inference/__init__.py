@@ -1,0 +1,1 @@
+"""Covariances, tests, ANOVA and diagnostics, as small functions of arrays."""
