@@ -1,0 +1,50 @@
+format: jb-book
+root: chapters/welcome
+parts:
+  - caption: Before you start
+    chapters:
+      - file: chapters/notation
+  - caption: The specification
+    numbered: 1
+    chapters:
+      - file: chapters/model
+      - file: chapters/loss
+      - file: chapters/gradients
+      - file: chapters/autodiff
+      - file: chapters/gradient-descent
+      - file: chapters/normal-equation
+      - file: chapters/checking-a-fit
+  - caption: Beyond the line
+    numbered: 1
+    chapters:
+      - file: chapters/polynomials
+      - file: chapters/ridge
+      - file: chapters/lasso
+      - file: chapters/elastic-net
+  - caption: In practice
+    numbered: 1
+    chapters:
+      - file: chapters/uncertainty
+      - file: chapters/factors-and-weights
+      - file: chapters/influence
+      - file: chapters/choosing-a-model
+      - file: chapters/floating-point
+      - file: chapters/beyond-memory
+      - file: chapters/your-own-data
+  - caption: Reference
+    chapters:
+      - file: chapters/ledger
+      - file: chapters/api
+      - file: chapters/coming-from
+      - file: chapters/bibliography
+  - caption: Manual
+    chapters:
+      - file: docs/input
+      - file: docs/least-squares
+      - file: docs/penalised
+      - file: docs/large-data
+      - file: docs/saving
+      - file: docs/accuracy
+      - file: docs/benchmarks
+      - file: docs/architecture
+      - file: docs/contributing

@@ -1,0 +1,33 @@
+"""What the chapters share: checked claims, symbols, source listings, figures and sliders."""
+
+from linreg.book.claims import ClaimError, agree, prove
+from linreg.book.figures import axes, show
+from linreg.book.outputs import equation, raises, source, warns
+from linreg.book.sliders import slider
+from linreg.book.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, setup
+from linreg.book.symbols import gradient, matrix, vector
+
+__all__ = [
+    "BLUE",
+    "GREEN",
+    "GREY",
+    "INK",
+    "ORANGE",
+    "PURPLE",
+    "RED",
+    "SKY",
+    "ClaimError",
+    "agree",
+    "axes",
+    "equation",
+    "gradient",
+    "matrix",
+    "prove",
+    "raises",
+    "setup",
+    "show",
+    "slider",
+    "source",
+    "vector",
+    "warns",
+]

@@ -1,0 +1,17 @@
+"""Citations in the form "Zou and Hastie (2005)", as the notebooks write them."""
+
+from dataclasses import dataclass, field
+
+from sphinxcontrib.bibtex.plugin import register_plugin
+from sphinxcontrib.bibtex.style.referencing import BracketStyle
+from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
+
+
+@dataclass
+class _RoundBrackets(AuthorYearReferenceStyle):
+    bracket_textual: BracketStyle = field(default_factory=lambda: BracketStyle("(", ")"))
+
+
+def register() -> None:
+    """Offer the style under the name that `_config.yml` asks for."""
+    register_plugin("sphinxcontrib.bibtex.style.referencing", "author_year_round", _RoundBrackets)

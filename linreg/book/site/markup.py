@@ -1,0 +1,66 @@
+"""Give the chapters' plain Markdown and cell tags their richer meaning in the HTML book.
+
+Chapters hold no MyST syntax, which JupyterLab would show as noise.
+"""
+
+import itertools
+import re
+
+import nbformat
+from nbformat import NotebookNode
+from nbformat.v4 import new_markdown_cell
+
+# Code comes first in the pattern, so that a link shown as an example is left alone.
+_CODE_OR_LINK = re.compile(
+    r"(?P<ticks>`+).+?(?P=ticks)"
+    r"|\[(?P<text>[^\[\]]+)\]\([\w./]*(?P<page>bibliography|api)\.md#(?P<key>[\w.:-]+)\)",
+    re.DOTALL,
+)
+
+
+def links(text: str) -> str:
+    """Turn links into the bibliography and the API page into references that Sphinx checks.
+
+    >>> links("[Zou and Hastie (2005)](bibliography.md#zou2005), [OLS](api.md#linreg.ols)")
+    '{cite:t}`zou2005`, [OLS](#linreg.ols)'
+    """
+    return _CODE_OR_LINK.sub(_reference, text)
+
+
+def notebook(text: str, name: str) -> str:
+    """Rewrite a notebook's links, label its code cells, and fold its solutions."""
+    book = nbformat.reads(text, as_version=4)
+    cells = []
+    for is_solution, run in itertools.groupby(book.cells, key=_is_solution):
+        body = [part for cell in run for part in _rewritten(cell, name)]
+        if is_solution:
+            opening = new_markdown_cell('<details class="solution"><summary>Solution</summary>')
+            body = [opening, *body, new_markdown_cell("</details>")]
+        cells += body
+    book.cells = cells
+    return nbformat.writes(book)
+
+
+def cell_label(name: str, cell_id: str) -> str:
+    """Name the target that leads to one code cell of a page."""
+    return f"{name.rpartition('/')[2]}-{cell_id}"
+
+
+def _reference(found: re.Match[str]) -> str:
+    if found["page"] == "bibliography":
+        return f"{{cite:t}}`{found['key']}`"
+    if found["page"] == "api" and found["key"].startswith("linreg."):
+        return f"[{found['text']}](#{found['key']})"
+    return found[0]
+
+
+def _is_solution(cell: NotebookNode) -> bool:
+    return "solution" in cell.metadata.get("tags", ())
+
+
+def _rewritten(cell: NotebookNode, name: str) -> list[NotebookNode]:
+    if cell.cell_type == "code":
+        return [new_markdown_cell(f"({cell_label(name, cell.id)})="), cell]
+    # The fold has its own title; in a notebook, this line is all that a folded cell shows.
+    cell.source = links(cell.source).removeprefix("**Solution**")
+    return [cell]
