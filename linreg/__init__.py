@@ -17,6 +17,7 @@ _HOMES = {
     "ConvergenceError": "errors",
     "InputError": "errors",
     "LinregWarning": "errors",
+    "Summary": "report.summary",
 }
 
 
