@@ -4,6 +4,7 @@ import functools
 import inspect
 import math
 from collections.abc import Callable
+from numbers import Integral
 from types import UnionType
 from typing import Any, NamedTuple, TypeVar, get_args, get_origin
 
@@ -33,6 +34,7 @@ def checked(formula: Callable[..., Result]) -> Callable[..., Result]:
     """Convert the arguments of `formula`, and refuse those that break its annotations."""
     signature = inspect.signature(formula)
     parameters = [_read(name, entry.annotation) for name, entry in signature.parameters.items()]
+    names = tuple(signature.parameters)
     bounded = [(at, parameter) for at, parameter in enumerate(parameters) if parameter.interval]
     has_degree = any(parameter.annotation is Degree for parameter in parameters)
     takes_model = parameters[0].annotation is Model
@@ -44,7 +46,9 @@ def checked(formula: Callable[..., Result]) -> Callable[..., Result]:
 
     @functools.wraps(formula)
     def call(*args: Any, **kwargs: Any) -> Result:
-        if kwargs or len(args) != len(parameters):
+        if kwargs and tuple(kwargs) == names[len(args) :]:
+            args = (*args, *kwargs.values())
+        elif kwargs or len(args) != len(names):
             args = signature.bind(*args, **kwargs).args
         shapes = None if has_degree else _shapes_if_floats(args, takes_model)
         if shapes is None:
@@ -115,7 +119,7 @@ def _converted(parameters: list[Parameter], args: tuple[Any, ...]) -> tuple[Any,
 
 
 def _degree(degree: Any) -> int:
-    is_whole = hasattr(degree, "__index__") and not isinstance(degree, bool)
+    is_whole = isinstance(degree, Integral) and not isinstance(degree, bool)
     if not (is_whole and 1 <= degree <= MAX_DEGREE):
         raise ValueError(f"degree must be an integer from 1 to {MAX_DEGREE}, not {degree!r}.")
     return int(degree)
