@@ -39,6 +39,8 @@ sphinx:
       - sphinx.ext.napoleon
       - sphinxcontrib.bibtex
       - linreg.book.site
+    html_context:
+      default_mode: auto
     html_show_copyright: false
     html_theme_options:
       navbar_persistent: []

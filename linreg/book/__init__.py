@@ -1,5 +1,11 @@
 """What the chapters share: checked claims, symbols, source listings, figures and sliders."""
 
+# ruff: noqa: E402
+from linreg.errors import import_extra
+
+import_extra("sympy", "book")
+import_extra("IPython", "book")
+
 from linreg.book.claims import ClaimError, agree, prove
 from linreg.book.figures import axes, show
 from linreg.book.outputs import equation, raises, source, warns

@@ -43,6 +43,8 @@ class Chapter:
         """Tell whether the working copy holds changes that are not in the notebook."""
         if not self.copy.exists():
             return False
+        if not self.notebook.exists():
+            return True
         return _fingerprint(self.copy) not in (self._last_agreed(), _fingerprint(self.notebook))
 
     def edit(self) -> None:

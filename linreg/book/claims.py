@@ -11,7 +11,7 @@ import sympy as sp
 from linreg.book.identity import has_free_size, require_identical
 from linreg.book.records import Record
 from linreg.book.symbols import array_shapes
-from linreg.book.values import ClaimError, expressions_in, paired_entries, symbols_in
+from linreg.book.values import ClaimError, expressions_in, holds_array, paired_entries, symbols_in
 from linreg.book.witness import Function, public_name, witness
 
 Functions = Function | Sequence[Function]
@@ -55,7 +55,7 @@ def prove(
             raise ClaimError("the function ran on numbers alone; a proof runs it on symbols")
         for left, right in _entries(value, expected):
             require_identical(left, right)
-    Record("proof", claim, _reach([value, expected, calls]), _names(of), _names(about)).show()
+    Record("proof", claim, _reach([value, expected], calls), _names(of), _names(about)).show()
 
 
 def agree(
@@ -140,23 +140,18 @@ def _names(functions: Functions) -> list[str]:
     return [public_name(function) for function in _listed(functions)]
 
 
-def _reach(values: list[Any]) -> str:
+def _reach(sides: list[Any], calls: list[list[Any]]) -> str:
     """Say how far a proof reaches, judging by its symbols and never by what the author says."""
+    values = [sides, calls]
     symbols = symbols_in(values)
     if shapes := array_shapes(symbol for symbol in symbols if isinstance(symbol, sp.Symbol)):
         return f"at one shape ({', '.join(shapes)})"
-    if any(map(has_free_size, expressions_in(values))):
+    if any(map(has_free_size, expressions_in(values))) and not holds_array(calls):
         return "at any size"
     if not symbols:
         return "in exact arithmetic"
     scalars = all(isinstance(symbol, sp.Symbol) for symbol in symbols)
-    return "for all values" if scalars and not _holds_array(values) else "at one shape"
-
-
-def _holds_array(value: Any) -> bool:
-    if isinstance(value, list | tuple):
-        return any(map(_holds_array, value))
-    return bool(getattr(value, "shape", ()))
+    return "for all values" if scalars and not holds_array(values) else "at one shape"
 
 
 def _tolerance(rtol: float, atol: float) -> str:

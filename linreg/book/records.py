@@ -26,10 +26,17 @@ class Record:
     def verb(self) -> str:
         return "Proved" if self.kind == "proof" else "Agrees"
 
-    def show(self) -> None:
+    @property
+    def markdown(self) -> str:
+        """The line that the cell shows. nbval compares this, but not the record itself."""
         names = ", ".join(f"`{name.removeprefix('linreg.')}`" for name in self.ran)
-        line = f"✓ **{self.verb}** {self.how}{', running ' + names if names else ''}: {self.claim}"
-        emit("markdown", f"> {line}", line.replace("**", "", 2), {_KEY: asdict(self)})
+        return (
+            f"> ✓ **{self.verb}** {self.how}{', running ' + names if names else ''}: {self.claim}"
+        )
+
+    def show(self) -> None:
+        plain = self.markdown.removeprefix("> ").replace("**", "", 2)
+        emit("markdown", self.markdown, plain, {_KEY: asdict(self)})
 
 
 def records_in(notebook: Any) -> Iterator[tuple[str, Record]]:

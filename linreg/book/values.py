@@ -43,6 +43,13 @@ def symbols_in(value: Any) -> set[sp.Basic]:
     return {symbol for found in expressions_in(value) for symbol in found.free_symbols}
 
 
+def holds_array(value: Any) -> bool:
+    """Tell whether a value holds an array or a matrix of a definite shape."""
+    return isinstance(value, np.ndarray | sp.MatrixBase) or any(
+        map(holds_array, _fields(value) or ())
+    )
+
+
 def _fields(value: Any) -> list[Any] | None:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return [getattr(value, field.name) for field in dataclasses.fields(value)]
