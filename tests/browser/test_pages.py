@@ -1,0 +1,82 @@
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.inspection import HTML, pages
+
+SLIDER = 'class="linreg-slider"'
+
+
+@pytest.mark.parametrize("path", pages())
+def test_the_page_has_no_fault(visit, path):
+    visit.open(path)
+    assert visit.faults() == []
+
+
+def test_the_front_page_shows_the_fit_that_r_gives(visit):
+    page = visit.open("")
+    page.wait_for_url("**/welcome.html")
+    for number in ("29.59985", "0.04121", "1.2297", "0.0047118", "0.7183", "3.251"):
+        expect(page.locator("article")).to_contain_text(number)
+
+
+def test_search_finds_the_lasso_chapter(visit):
+    page = visit.open("search.html?q=soft+threshold")
+    expect(page.locator('#search-results a[href*="chapters/lasso.html"]').first).to_be_visible()
+    assert visit.events == []
+
+
+def test_the_book_has_six_sliders_or_more():
+    assert sum((HTML / path).read_text(encoding="utf-8").count(SLIDER) for path in pages()) >= 6
+
+
+@pytest.mark.parametrize("path", pages(containing=SLIDER))
+def test_the_keyboard_moves_each_slider_and_its_figure(visit, path):
+    for figure in visit.open(path).locator("figure:has(.linreg-slider):visible").all():
+        states = []
+        for key in ("Home", "End"):
+            figure.get_by_role("slider").press(key)
+            panels = [panel.screenshot() for panel in figure.locator("svg.linreg-panel").all()]
+            states.append((panels, figure.locator("output").inner_text()))
+        (first_picture, first_text), (last_picture, last_text) = states
+        assert first_picture != last_picture
+        assert first_text != last_text
+    assert visit.events == []
+
+
+def test_each_chapter_offers_its_notebook():
+    chapters = pages(containing='class="cell ')
+    assert chapters
+    for path in chapters:
+        notebook = "_sources/" + path.replace(".html", ".ipynb")
+        assert f'href="../{notebook}"' in (HTML / path).read_text(encoding="utf-8")
+        assert json.loads((HTML / notebook).read_bytes())["cells"]
+
+
+@pytest.mark.parametrize(
+    ("markup", "fault"),
+    [
+        ("<script>missing()</script>", "script error"),
+        ('<img alt="a" src="/beside-the-book.png">', "outside request"),
+        ('<img alt="a" src="gone.png">', "broken image"),
+        (r'<span class="math">\(\nosuchmacro\)</span>', "red maths"),
+        (r'<span class="math">\(\frac{1}\)</span>', "red maths"),
+        ('<span class="math">x^2</span>', "untypeset maths"),
+        (r"<p>$\hat y$</p>", "untypeset maths"),
+        ('<a href="gone.html">a</a>', "broken link"),
+        ('<a href="notation.html#gone">a</a>', "broken link"),
+        ('<a href="/chapters/notation.html">a</a>', "broken link"),
+        ('<img src="../_static/file.png">', "no alt text"),
+        ("<svg></svg>", "no alt text"),
+        ('<p style="width:600px">a</p>', "sideways scroll"),
+    ],
+)
+def test_a_planted_fault_is_found(visit, markup, fault):
+    path = "chapters/notation.html"
+    spoilt = (HTML / path).read_text(encoding="utf-8").replace("</h1>", f"</h1>{markup}")
+    visit.page.route(
+        f"**/{path}", lambda route: route.fulfill(body=spoilt, content_type="text/html")
+    )
+    visit.open(path)
+    assert any(found.startswith(fault) for found in visit.faults())
