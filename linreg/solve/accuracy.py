@@ -1,0 +1,60 @@
+"""How far rounding can have moved a solution, to first order.
+
+An error ``E`` in the products moves the coefficients by ``inverse @ E @ v``, where ``v`` is the
+residual's vector. The entries of ``E`` are cautious, so their effects are added in squares.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from linreg.arrays import Floats
+from linreg.solve.basis import Basis
+from linreg.solve.elimination import PERFECT
+
+_TINY = np.finfo(float).tiny
+
+
+class Sensitivity:
+    """Error estimates for the bases that share their vectors for ``[1, X]`` with this one."""
+
+    def __init__(self, basis: Basis, n_rows: int, intercept: bool) -> None:
+        self._first = 0 if intercept else 1
+        self._norms = basis.norms[:-1]
+        self._degrees = max(n_rows - len(self._norms), 1)
+        units = basis.vectors[0, :-1, :-1] * basis.inverse_lengths
+        self._root = basis.unshifted[self._first : -1, :-1] * basis.inverse_lengths
+        self._inverse_squared = np.square(np.dot(self._root, units.T))
+
+    @cached_property
+    def spreads(self) -> Floats:
+        """Each standard error, for a residual variance of 1."""
+        return np.sqrt(np.einsum("ij,ij->i", self._root, self._root))
+
+    def variance_error(self, rounding: Floats) -> float:
+        """The largest relative error in a variance."""
+        norms = self._norms + _TINY
+        worst = (rounding[:-1, :-1] / norms / norms[:, None]).max()
+        growth = np.dot(self._inverse_squared, norms**2) / (self.spreads**2 + _TINY)
+        return float(worst * growth.max(initial=0.0))
+
+    def fit_error(self, basis: Basis, rounding: Floats, v: Floats, noise: float = 0.0) -> float:
+        """The largest relative error in the residual norm or a coefficient.
+
+        A coefficient is measured against the larger of itself and its standard error.
+        ``noise`` is the length of any error in the response column itself.
+        """
+        pulls = np.dot(rounding**2, v**2)
+        errors = np.sqrt(np.dot(self._inverse_squared, pulls[:-1])) + noise * self.spreads
+        residual = float(basis.lengths[-1])
+        if residual > 0:
+            deviation = residual / math.sqrt(self._degrees)
+            residual_error = (math.sqrt(np.dot(pulls, v**2)) / residual + noise) / residual
+        else:
+            # In a perfect fit a coefficient need only be told from an exact zero.
+            deviation, residual_error = PERFECT * basis.sizes[-1] * 1e12, 0.0
+        scales = np.maximum(np.abs(basis.unshifted[self._first : -1, -1]), deviation * self.spreads)
+        return max(residual_error, float((errors / (scales + _TINY)).max(initial=0.0)))

@@ -1,0 +1,111 @@
+"""The origin and the units in which cross-products are taken.
+
+Shifting a column to its middle keeps an offset, such as a timestamp's, from swamping its
+spread. Scaling by a power of two is exact, and keeps squares of 1e160 and 1e-160 in range.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from linreg.arrays import Floats, Integers, Rows
+from linreg.design.matrix import Block, Matrix
+from linreg.rounding import two_product, two_sum
+
+SAMPLE_ROWS = 128
+# Magnitudes within 2**±100 are left unscaled, which saves a multiplication of every cell.
+PLAIN_EXPONENT = 100
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    """Column ``j`` of ``[1, X, y]`` is read as ``value / 2**exponents[j] - shift[j]``.
+
+    A row of weight ``w`` counts as multiplied by ``sqrt(w) / 2**weight_exponent``.
+    """
+
+    shift: Floats
+    exponents: Integers
+    weight_exponent: int = 0
+
+    @classmethod
+    def around(cls, matrix: Matrix, min_offset: float) -> Coordinates:
+        """Shift each column whose median lies over ``min_offset`` spreads from zero."""
+        shift = np.zeros(matrix.width)
+        if min_offset < math.inf:
+            sample = matrix.read(slice(0, None, (matrix.n_rows // SAMPLE_ROWS) | 1))
+            values = sample.values
+            values.sort(axis=0)
+            quarter = len(values) // 4
+            median, spread = values[len(values) // 2], values[-1 - quarter] - values[quarter]
+            # A round shift keeps whole numbers whole, and is nobody's data in a saved model.
+            rounded = median - np.fmod(median, np.ldexp(0.25, np.frexp(spread)[1]))
+            offset = np.abs(median) > min_offset * spread
+            shift[sample.columns] = np.where(spread > 0, rounded, median) * offset
+            shift[0] = 0.0
+            for columns in matrix.indicator_columns():
+                shift[columns] = 0.0
+        heaviest = 0 if matrix.weights is None else math.frexp(matrix.weights.max())[1] // 2
+        return cls(shift, np.zeros(matrix.width, dtype=np.int32), heaviest)
+
+    def scaled_to(self, matrix: Matrix) -> Coordinates:
+        """The same origin, in units that bring every very large or small column near 1."""
+
+        def largest(blocks: list[Rows]) -> Floats:
+            found = np.zeros(matrix.width)
+            for block in map(matrix.read, blocks):
+                sizes = np.abs(block.values, out=block.values).max(axis=0)
+                found[block.columns] = np.maximum(found[block.columns], sizes)
+            return found
+
+        exponents = np.frexp(np.max(list(matrix.map_tasks(largest)), axis=0))[1].clip(-1000, 1000)
+        return self.in_units(np.where(np.abs(exponents) > PLAIN_EXPONENT, exponents, 0))
+
+    def in_units(self, exponents: Integers) -> Coordinates:
+        shift = np.ldexp(self.shift, self.exponents - exponents)
+        return replace(self, shift=shift, exponents=exponents)
+
+    def read(self, matrix: Matrix, rows: Rows) -> Block:
+        """Those rows in these coordinates, unweighted and rounded to floats."""
+        if self.exponents.any():
+            block = self._scale(matrix.read(rows))
+            np.subtract(block.values, self.shift[block.columns], out=block.values)
+        else:
+            block = matrix.read(rows, self.shift)
+        if block.low is not None:
+            np.add(block.values, block.low, out=block.values)
+        return block
+
+    def exactly(self, block: Block) -> list[Floats]:
+        """An unshifted block in these coordinates, as an expansion. It uses the block up."""
+        columns, values, low, _ = self._scale(block) if self.exponents.any() else block
+        shifted = np.flatnonzero(self.shift[columns])
+        shift, before = self.shift[columns][shifted], values[:, shifted]
+        after = before - shift
+        values[:, shifted] = after
+        # The difference of two floats within a factor of two is exact (Sterbenz).
+        if (np.abs(after, out=after) > np.abs(shift) / 2).any():
+            low = np.zeros_like(values) if low is None else low
+            low[:, shifted] += two_sum(before, -shift)[1]
+        return [values] if low is None else list(two_sum(values, low))
+
+    def root_weights(self, weights: Floats) -> Floats:
+        """A column of row multipliers. Rounding them moves each weight by one last digit only."""
+        return np.ldexp(np.sqrt(weights), -self.weight_exponent)[:, None]
+
+    def weigh_exactly(self, parts: list[Floats], weights: Floats | None) -> list[Floats]:
+        if weights is None:
+            return parts
+        roots = self.root_weights(weights)
+        high, low = two_product(parts[0], roots)
+        return [high, low + parts[1] * roots if len(parts) > 1 else low]
+
+    def _scale(self, block: Block) -> Block:
+        scales = np.ldexp(1.0, -self.exponents[block.columns])
+        for array in (block.values, block.low):
+            if array is not None:
+                array *= scales
+        return block

@@ -1,0 +1,124 @@
+"""One pass over the rows for the products of ``[1, X, y]``: fast, or as precise as asked."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from linreg.arrays import Booleans, Floats, Rows
+from linreg.design.matrix import Block, Matrix, Numbers
+from linreg.solve.coordinates import Coordinates
+from linreg.solve.extended import EPSILON, accumulate, add, half_gram, parts_for
+
+# How far a column may be from what it stands for, relative to its size. The figure for
+# float64 covers a trip through a text file at 15 digits, which is how R and Excel write.
+ROUNDED = 2.5e-15
+# Whole numbers and carried powers are exact. This bound keeps the work on them finite.
+EXACT = 2.0**-64
+# BLAS adds a few hundred terms in a row. Repeated values can make their errors line up.
+SUM_GROWTH = 16.0
+
+
+class CrossProducts(NamedTuple):
+    """``products`` is an expansion, and ``rounding`` a cautious estimate of its error."""
+
+    products: Floats
+    rounding: Floats
+    resolution: Floats
+
+
+def sum_error(terms: int) -> float:
+    """The relative error to allow for in a BLAS sum of that many terms of one sign."""
+    return EPSILON * min(SUM_GROWTH, 1 + math.sqrt(terms) / 2)
+
+
+def fast_pass(matrix: Matrix, coordinates: Coordinates) -> CrossProducts:
+    """The products in plain floats. Runs of blocks are added without further error."""
+    runs = matrix.map_tasks(partial(_fast_products, matrix, coordinates))
+    products = np.zeros((2, matrix.width, matrix.width))
+    products[0] = next(runs)
+    size = np.abs(products[0])
+    for run in runs:
+        accumulate(products, run)
+        size += np.abs(run)
+    norms = np.sqrt(size.diagonal())
+    rounding = sum_error(matrix.n_rows) * size + (EPSILON / 2 * norms)[:, None] * norms
+    return CrossProducts(products, rounding, _storage_resolution(matrix))
+
+
+def precise_pass(matrix: Matrix, coordinates: Coordinates, slices: int) -> CrossProducts:
+    """The products to about ``53 + 20 * (slices - 1)`` bits."""
+    storage = _storage_resolution(matrix)
+    runs = matrix.map_tasks(partial(_precise_products, matrix, coordinates, slices, storage))
+    half, size, exact = next(runs)
+    for more, more_size, more_exact in runs:
+        for part in more:
+            accumulate(half, part)
+        size += more_size
+        exact &= more_exact
+    products = add([*half, *half.transpose(0, 2, 1)], len(half))
+    norms = np.sqrt(products[0].diagonal())
+    rounding = sum_error(matrix.n_rows) * (size + size.T)
+    rounding += SUM_GROWTH * EPSILON ** len(half) * np.outer(norms, norms)
+    for piece in matrix.pieces:
+        if isinstance(piece, Numbers) and piece.low is not None:
+            exact[piece.columns] = True
+    return CrossProducts(products, rounding, np.where(exact, EXACT, storage))
+
+
+def _fast_products(matrix: Matrix, coordinates: Coordinates, blocks: list[Rows]) -> Floats:
+    total = np.zeros((matrix.width, matrix.width))
+    # Overflow shows in the result, and the caller then rescales.
+    with np.errstate(all="ignore"):
+        for rows in blocks:
+            columns, values, _, weights = coordinates.read(matrix, rows)
+            if weights is not None:
+                values *= coordinates.root_weights(weights)
+            total[_square(columns)] += np.dot(values.T, values)
+    return total
+
+
+def _precise_products(
+    matrix: Matrix, coordinates: Coordinates, slices: int, storage: Floats, blocks: list[Rows]
+) -> tuple[Floats, Floats, Booleans]:
+    half = np.zeros((parts_for(slices), matrix.width, matrix.width))
+    size = np.zeros((matrix.width, matrix.width))
+    exact = np.ones(matrix.width, dtype=bool)
+    with np.errstate(all="ignore"):
+        for block in map(matrix.read, blocks):
+            exact[block.columns] = _whole_numbers(block, exact, storage)
+            rows = coordinates.weigh_exactly(coordinates.exactly(block), block.weights)
+            terms, rounded_size = half_gram(rows, slices)
+            square = _square(block.columns)
+            touched = half[:, *square]
+            for term in terms:
+                accumulate(touched, term)
+            half[:, *square] = touched
+            size[square] += rounded_size
+    return half, size, exact
+
+
+def _whole_numbers(block: Block, so_far: Booleans, storage: Floats) -> Booleans:
+    """Which columns hold only whole numbers, small enough that their type stores them all."""
+    first = block.values[0]
+    whole = so_far[block.columns] & (first == np.rint(first))
+    candidates = block.values[:, whole]
+    stored = storage[block.columns][whole]
+    limit = np.where(stored > ROUNDED, 2 / stored, 1 / EPSILON)
+    whole[whole] = ((candidates == np.rint(candidates)) & (np.abs(candidates) <= limit)).all(axis=0)
+    return whole
+
+
+def _storage_resolution(matrix: Matrix) -> Floats:
+    resolution = np.full(matrix.width, ROUNDED)
+    for piece in matrix.pieces:
+        if isinstance(piece, Numbers) and piece.values.dtype in (np.float32, np.float16):
+            resolution[piece.columns] = np.finfo(piece.values.dtype).eps
+    return resolution
+
+
+def _square(columns: Rows) -> tuple[Any, ...]:
+    return (columns, columns) if isinstance(columns, slice) else np.ix_(columns, columns)

@@ -1,0 +1,185 @@
+"""From moments to an orthogonal basis: once in floats, or round by round in full precision."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from linreg.arrays import Booleans, Floats
+from linreg.solve.basis import Basis
+from linreg.solve.extended import (
+    EPSILON,
+    add,
+    congruence,
+    matmul,
+    product_terms,
+    relative_error,
+    unit_scales,
+)
+from linreg.solve.moments import Moments
+
+# A residual this small, relative to the terms that cancel in it, is taken as exactly zero.
+# Rounding the data alone leaves 2**-53, so only an exact relation gets here.
+PERFECT = 2.0**-90
+# A round of corrections this small leaves the next one below rounding.
+SETTLED = 1e-8
+INVERSE_BLOCK = 64
+
+
+class Elimination(NamedTuple):
+    """A basis, ``y`` along each of its unit vectors, and the error that it works under."""
+
+    basis: Basis
+    effects: Floats
+    rounding: Floats
+
+
+def eliminate_in_floats(moments: Moments, intercept: bool) -> Elimination | None:
+    """Cholesky's method, or None if a column of ``X`` may be aliased."""
+    gram = _model_products(moments, intercept)[0]
+    try:
+        upper = np.linalg.cholesky(gram[:-1, :-1], upper=True)
+    except np.linalg.LinAlgError:
+        return None
+    root = _triangular_inverse(upper)
+    effects = np.dot(gram[-1, :-1], root)
+    vectors = np.zeros((1, *gram.shape))
+    vectors[0, :-1, :-1] = root * upper.diagonal()
+    vectors[0].flat[:: len(gram) + 1] = 1.0
+    vectors[0, :-1, -1] = -np.dot(root, effects)
+    lengths, norms = np.empty(len(gram)), np.sqrt(gram.diagonal())
+    lengths[:-1] = upper.diagonal()
+    lengths[-1] = math.sqrt(max(gram[-1, -1] - np.dot(effects, effects), 0.0))
+    if (np.dot(data_rounding(moments)[:-1], np.abs(root)) > 0.5).any():
+        return None
+    constants = vectors[0, 0] - np.dot(moments.coordinates.shift, vectors[0])
+    # Cholesky's own error is of the same form as that of the sums, and no larger.
+    rounding = 1.5 * moments.rounding
+    return Elimination(
+        Basis(moments.coordinates, vectors, constants, lengths, norms), effects, rounding
+    )
+
+
+def eliminate_precisely(
+    moments: Moments, intercept: bool, aliased: Booleans | None
+) -> Elimination | None:
+    """Orthogonalise again and again, or None if the moments are too coarse to finish.
+
+    Each round measures the current basis in full precision and corrects it in floats, which
+    gains about 14 digits. ``aliased`` marks columns of ``[1, X]``; None asks to find them.
+    """
+    products = _model_products(moments, intercept)
+    slices = moments.slices + 1
+    norms = np.sqrt(np.abs(products[0].diagonal()))
+    rounding = moments.rounding + 4 * relative_error(slices) * np.outer(norms, norms)
+    scales = unit_scales(norms)
+    both = np.outer(scales, scales)
+    gram = products * both
+    search = _Search(
+        rounding * both,
+        data_rounding(moments) * scales * (aliased is None),
+        PERFECT * norms * scales,
+        np.zeros(len(norms), dtype=bool) if aliased is None else np.append(aliased, False),
+    )
+    vectors, inner = np.eye(len(norms))[None], gram[0]
+    while (outcome := search.one_round(inner, vectors[0])) is not None:
+        step, lengths, settled = outcome
+        first = len(vectors) == 1
+        vectors = np.stack([step, 0 * step]) if first else matmul(vectors, step[None], slices)
+        if settled and not first:
+            effects = matmul(gram[:, -1:], vectors[:, :, :-1], slices)[0, 0]
+            effects = np.divide(effects, lengths[:-1], out=0 * effects, where=lengths[:-1] > 0)
+            vectors = vectors * scales[:, None] / scales
+            constants = unshifted_constants(vectors, moments.coordinates.shift)
+            basis = Basis(moments.coordinates, vectors, constants, lengths / scales, norms)
+            return Elimination(basis, effects / scales[-1], rounding)
+        for column in np.flatnonzero(search.aliased):
+            vectors[:, column, column + 1 :] = 0.0
+        inner = congruence(gram, vectors, slices)
+    return None
+
+
+def data_rounding(moments: Moments) -> Floats:
+    """The length of the rounding error that each column may have come with."""
+    unshifted = moments.norms + np.abs(moments.coordinates.shift) * moments.norms[0]
+    return moments.resolution * unshifted
+
+
+def unshifted_constants(vectors: Floats, shift: Floats) -> Floats:
+    """``vectors[0] - shift @ vectors``, rounded once."""
+    shifted = np.flatnonzero(shift)
+    if not len(shifted):
+        return add(list(vectors[:, 0]), 2)[0]
+    terms = product_terms([-shift[shifted, None]], vectors[:, shifted])
+    return np.array([math.fsum(column) for column in np.vstack([vectors[:, 0], *terms]).T.tolist()])
+
+
+class _Search(NamedTuple):
+    """What decides whether a combination is zero. ``aliased`` fills in as the rounds go."""
+
+    rounding: Floats
+    predictor_floor: Floats
+    response_floor: Floats
+    aliased: Booleans
+
+    def one_round(self, inner: Floats, vectors: Floats) -> tuple[Floats, Floats, bool] | None:
+        """Gram-Schmidt in floats on combinations whose inner products are ``inner``.
+
+        A column that floats cannot tell from zero waits for the next round, and no later
+        column leans on it: its direction would be noise.
+        """
+        width = len(inner)
+        step, units = np.eye(width), np.zeros((width, width), order="F")
+        lengths, unit_sizes = np.zeros(width), np.zeros(width)
+        sizes = np.sqrt(np.abs(inner.diagonal()))
+        settled = True
+        for j in range(width):
+            along = inner[j, :j] @ units[:j, :j]
+            step[:j, j] = -(units[:j, :j] @ along)
+            if self.aliased[j]:
+                continue
+            correction = along @ along
+            square = inner[j, j] - correction
+            noise = 8 * EPSILON * (sizes[j] + np.abs(along) @ unit_sizes[:j]) ** 2
+            terms = np.abs(vectors[: j + 1, : j + 1] @ step[: j + 1, j])
+            doubt = terms @ self.rounding[: j + 1, : j + 1] @ terms
+            floors = self.predictor_floor if j < width - 1 else self.response_floor
+            floor = (floors[: j + 1] @ terms) ** 2
+            resolved = square > 1000 * noise and square > 16 * doubt
+            if square + noise + doubt <= floor or (resolved and square <= floor):
+                self.aliased[j], settled = True, False
+                if vectors[j, j + 1 :].any():
+                    break  # Later combinations lean on this column, and must be measured again.
+            elif resolved:
+                lengths[j] = math.sqrt(square)
+                units[: j + 1, j] = step[: j + 1, j] / lengths[j]
+                unit_sizes[j] = np.abs(units[:, j]) @ sizes
+                settled = settled and correction <= SETTLED**2 * square
+            elif square + noise > 32 * doubt:
+                settled = False
+            else:
+                return None
+        return step, lengths, settled
+
+
+def _model_products(moments: Moments, intercept: bool) -> Floats:
+    """With no intercept, the ones are made orthogonal to all else, so nothing uses them."""
+    if intercept:
+        return moments.products
+    products = moments.products.copy()
+    products[:, 0, 1:] = products[:, 1:, 0] = 0.0
+    return products
+
+
+def _triangular_inverse(upper: Floats) -> Floats:
+    """By halves, which takes a sixth of the work of a general inverse and needs no SciPy."""
+    if len(upper) <= INVERSE_BLOCK:
+        return np.linalg.inv(upper)
+    half = len(upper) // 2
+    inverse = np.zeros(upper.shape)
+    inverse[:half, :half] = first = _triangular_inverse(upper[:half, :half])
+    inverse[half:, half:] = second = _triangular_inverse(upper[half:, half:])
+    inverse[:half, half:] = -(first @ upper[:half, half:]) @ second
+    return inverse

@@ -1,0 +1,138 @@
+"""Matrix arithmetic in any precision, at the speed of BLAS.
+
+An *expansion* is a sequence of float arrays, largest first, that stands for their exact sum.
+To multiply two, each is cut into *slices* so short that BLAS makes no rounding error on them.
+Only the products of the last remainders are rounded, so each slice adds about 20 bits.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from linreg.arrays import Floats
+from linreg.rounding import two_product, two_sum
+
+Expansion = Sequence[Floats] | Floats
+
+EPSILON = 2.0**-53
+SLICE_BITS = 20
+
+
+def parts_for(slices: int) -> int:
+    """How many floats hold a result of that many slices, with some bits to spare."""
+    return (slices + 3) // 2
+
+
+def relative_error(slices: int) -> float:
+    """The error of :func:`matmul`, relative to the norms of the row and the column."""
+    return 2 * EPSILON * 2.0 ** (-SLICE_BITS * (slices - 1))
+
+
+def slices_to_gain(factor: float) -> int:
+    """How many more slices make an error smaller by ``factor``."""
+    return math.ceil(math.log2(factor) / SLICE_BITS) if factor > 1 else 0
+
+
+def accumulate(total: Floats, term: Floats) -> None:
+    """Add ``term`` to an expansion in place. Only the smallest part is rounded."""
+    for part in total[:-1]:
+        part[...], term = two_sum(part, term)
+    total[-1] += term
+
+
+def add(terms: Sequence[Floats], parts: int) -> Floats:
+    """The sum of ``terms`` as an expansion whose first part is the rounded sum."""
+    total = np.zeros((parts, *np.shape(terms[0])))
+    total[0] = terms[0]
+    for term in terms[1:]:
+        accumulate(total, term)
+    for _ in range(parts - 1):
+        for i in range(parts - 1, 0, -1):
+            total[i - 1], total[i] = two_sum(total[i - 1], total[i])
+    return total
+
+
+def product_terms(a: Expansion, b: Expansion) -> list[Floats]:
+    """Arrays whose sum is exactly the elementwise product of two expansions."""
+    return [term for x in a for y in b for term in two_product(x, y)]
+
+
+class Cut(NamedTuple):
+    """``rests[i]`` is what is left after ``slices[:i]``, and ``norms[i]`` is its size."""
+
+    slices: list[Floats]
+    rests: list[Floats]
+    norms: list[Floats]
+
+    def depth(self, wanted: int) -> int:
+        return min(wanted, len(self.slices))
+
+
+def cut(matrix: Expansion, count: int, axis: int) -> Cut:
+    """Take up to ``count`` slices whose dot products along ``axis`` are exact.
+
+    A slice is a vector of whole multiples of a unit, with a norm near 2**26 units. By
+    Cauchy-Schwarz no partial sum of a dot product of two passes 2**53, so none is rounded.
+    """
+    rest = list(matrix)
+    result = Cut([], [], [])
+    while True:
+        norms = np.sqrt(np.einsum("ij,ij->" + "ji"[axis], rest[0], rest[0]))
+        result.rests.append(rest[0])
+        result.norms.append(norms)
+        if len(result.slices) == count or not (norms.any() or any(p.any() for p in rest)):
+            return result
+        rounder = np.ldexp(1.5, np.frexp(norms)[1] + 26)
+        rounder = rounder[:, None] if axis else rounder
+        piece = rest[0] + rounder
+        piece -= rounder
+        result.slices.append(piece)
+        rest[0] = rest[0] - piece
+        for i in range(len(rest) - 1):
+            rest[i], rest[i + 1] = two_sum(rest[i], rest[i + 1])
+
+
+def matmul(a: Expansion, b: Expansion, slices: int) -> Floats:
+    """``a @ b`` as an expansion. Scale first, so that the inner dimension is evenly sized."""
+    if slices == 1:
+        return np.dot(a[0], b[0])[None]
+    left, right = cut(a, slices - 1, axis=1), cut(b, slices - 1, axis=0)
+    exact = []
+    rounded = np.dot(left.rests[-1], right.rests[0])
+    for level, piece in enumerate(left.slices):
+        depth = right.depth(slices - 1 - level)
+        exact += [np.dot(piece, other) for other in right.slices[:depth]]
+        if right.norms[depth].any():
+            rounded += np.dot(piece, right.rests[depth])
+    return add([*exact, rounded], parts_for(slices - 1) if slices > 2 else 2)
+
+
+def half_gram(matrix: Expansion, slices: int) -> tuple[list[Floats], Floats]:
+    """Terms ``T`` with ``sum(T + T.T) == matrix.T @ matrix``, and the size of the rounded ones."""
+    columns = cut(matrix, slices - 1, axis=0)
+    middle = columns.depth(slices // 2)
+    rest, norms = columns.rests[middle], columns.norms[middle]
+    exact = []
+    rounded, size = 0.5 * np.dot(rest.T, rest), 0.5 * np.outer(norms, norms)
+    for level, piece in enumerate(columns.slices[:middle]):
+        depth = columns.depth(slices - 1 - level)
+        exact.append(0.5 * np.dot(piece.T, piece))
+        exact += [np.dot(piece.T, other) for other in columns.slices[level + 1 : depth]]
+        if columns.norms[depth].any():
+            rounded += np.dot(piece.T, columns.rests[depth])
+            size += np.outer(columns.norms[level], columns.norms[depth])
+    return [*exact, rounded], size
+
+
+def congruence(gram: Expansion, basis: Floats, slices: int) -> Floats:
+    """``basis.T @ gram @ basis``, rounded to floats only at the end."""
+    return matmul(basis.transpose(0, 2, 1), matmul(gram, basis, slices), slices)[0]
+
+
+def unit_scales(norms: Floats) -> Floats:
+    """Powers of two that bring ``norms`` near 1. Multiplying by them is exact."""
+    return np.ldexp(1.0, -np.frexp(norms)[1])

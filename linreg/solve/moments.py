@@ -1,0 +1,200 @@
+"""The weighted cross-products of ``[1, X, y]``: all that a fitter needs, and they add up."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from linreg.arrays import Floats, Integers
+from linreg.design.matrix import Matrix
+from linreg.errors import InputError
+from linreg.rounding import two_sum
+from linreg.solve.coordinates import Coordinates
+from linreg.solve.cross_products import fast_pass, precise_pass
+from linreg.solve.extended import add, product_terms
+
+# Sums of squares outside 2**±300 leave too little room for the solver's own squares.
+SAFE_SQUARES = 2.0**300
+# The precise pass shifts only large offsets, since those it can subtract exactly for free.
+FAST_OFFSET, PRECISE_OFFSET = 0.25, 8.0
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Sums over rows of the products of each pair of columns.
+
+    Attributes
+    ----------
+    products, rounding
+        The sums in ``coordinates``, as an expansion, and an estimate of their error.
+    resolution
+        How finely each column was stored, relative to its size. It decides aliasing.
+    slices
+        The precision of the pass: 1 is plain floats, and each further slice adds 20 bits.
+    """
+
+    n_rows: int
+    log_weight_sum: float
+    coordinates: Coordinates
+    products: Floats
+    rounding: Floats
+    resolution: Floats
+    slices: int
+
+    @property
+    def n_predictors(self) -> int:
+        return len(self.rounding) - 2
+
+    @property
+    def total_weight(self) -> float:
+        return float(np.ldexp(self.products[0, 0, 0], 2 * self.coordinates.weight_exponent))
+
+    @property
+    def norms(self) -> Floats:
+        """The length of each column, in ``coordinates``."""
+        return np.sqrt(np.abs(self.products[0].diagonal()))
+
+    def __add__(self, other: Moments) -> Moments:
+        if other.n_predictors != self.n_predictors:
+            raise InputError(
+                f"Moments of {self.n_predictors} and of {other.n_predictors} predictors cannot "
+                "be added. Give every chunk the same columns."
+            )
+        parts = max(len(self.products), len(other.products))
+        common = _common_coordinates(self, other)
+        left, right = self.moved(common), other.moved(common)
+        return Moments(
+            self.n_rows + other.n_rows,
+            self.log_weight_sum + other.log_weight_sum,
+            common,
+            add([*left.products, *right.products], parts),
+            left.rounding + right.rounding,
+            np.maximum(self.resolution, other.resolution),
+            min(self.slices, other.slices),
+        )
+
+    def moved(self, target: Coordinates) -> Moments:
+        """The same moments in other coordinates."""
+        own = self.coordinates
+        if target is own:
+            return self
+        change = own.exponents - target.exponents + (own.weight_exponent - target.weight_exponent)
+        products, rounding = self.products, self.rounding
+        if change.any():
+            products = np.ldexp(products, change[:, None] + change)
+            rounding = np.ldexp(rounding, change[:, None] + change)
+        step = [s for s in two_sum(own.in_units(target.exponents).shift, -target.shift) if s.any()]
+        if step:
+            products, rounding = _shifted(products, step), _shifted_error(rounding, step[0])
+        return replace(self, coordinates=target, products=products, rounding=rounding)
+
+    def about_zero(self) -> Moments:
+        shift = self.coordinates.shift
+        return self.moved(replace(self.coordinates, shift=0 * shift)) if shift.any() else self
+
+    def centred(self, intercept: bool = True) -> tuple[Floats, Floats, Floats]:
+        """The means of ``[X, y]``, their norms about the means, and their correlations.
+
+        With no intercept the means are taken as zero. A constant column has norm 0.
+        """
+        moments = self if intercept else self.about_zero()
+        sums, own = moments.products[0], moments.coordinates
+        offsets = sums[0] / sums[0, 0] * intercept
+        offsets[0] = 0.0
+        if (offsets**2 * sums[0, 0] > 0.9 * sums.diagonal()).any():
+            # Taking these means off in floats would cancel digits that the expansion holds.
+            moments = moments.moved(replace(own, shift=own.shift + offsets))
+            sums, own = moments.products[0], moments.coordinates
+            offsets = sums[0] / sums[0, 0]
+        products = (sums - np.outer(offsets, sums[0]))[1:, 1:]
+        norms = np.sqrt(products.diagonal().clip(0))
+        inverse = np.divide(1.0, norms, out=np.zeros_like(norms), where=norms > 0)
+        return (
+            np.ldexp(own.shift + offsets, own.exponents)[1:],
+            np.ldexp(norms, own.exponents[1:] + own.weight_exponent),
+            products * inverse[:, None] * inverse,
+        )
+
+    def select(self, predictors: Sequence[int] | Integers) -> Moments:
+        """The moments of those columns of ``X``, in that order."""
+        kept = np.concatenate([[0], np.asarray(predictors, dtype=int) + 1, [-1]])
+        own, square = self.coordinates, np.ix_(kept, kept)
+        return replace(
+            self,
+            coordinates=replace(own, shift=own.shift[kept], exponents=own.exponents[kept]),
+            products=self.products[:, *square],
+            rounding=self.rounding[square],
+            resolution=self.resolution[kept],
+        )
+
+    def plus(self, matrix: Floats, scales: Floats | None = None) -> Moments:
+        """Add ``scales[i] * matrix[i, j] * scales[j]``, in original units, to the products.
+
+        A penalty enters this way. The row and column of the ones must be zero.
+        """
+        own = self.coordinates
+        scales = np.ones(len(matrix)) if scales is None else scales
+        mantissas, exponents = np.frexp(scales)
+        exponents = exponents - own.exponents - own.weight_exponent
+        term = np.ldexp(matrix * np.outer(mantissas, mantissas), exponents[:, None] + exponents)
+        return replace(self, products=add([*self.products, term], len(self.products)))
+
+
+def moments_of(
+    matrix: Matrix,
+    slices: int = 1,
+    centre: bool = True,
+    coordinates: Coordinates | None = None,
+) -> Moments:
+    """Read the rows once. Moments that share their ``coordinates`` are the quickest to add."""
+
+    def run(coordinates: Coordinates) -> Moments:
+        if slices == 1:
+            sums = fast_pass(matrix, coordinates)
+        else:
+            sums = precise_pass(matrix, coordinates, slices)
+        return Moments(matrix.n_rows, log_weights, coordinates, *sums, slices)
+
+    with np.errstate(all="ignore"):
+        log_weights = 0.0 if matrix.weights is None else float(np.log(matrix.weights).sum())
+        if coordinates is None:
+            offset = FAST_OFFSET if slices == 1 else PRECISE_OFFSET
+            coordinates = Coordinates.around(matrix, offset if centre else math.inf)
+        moments = run(coordinates)
+        squares = moments.products[0].diagonal()
+        if squares.min() > 1 / SAFE_SQUARES and squares.max() < SAFE_SQUARES:
+            return moments
+        scaled = coordinates.scaled_to(matrix)
+        return moments if np.array_equal(scaled.exponents, coordinates.exponents) else run(scaled)
+
+
+def _common_coordinates(first: Moments, second: Moments) -> Coordinates:
+    """The heavier side's origin, and for each column the larger units that either side uses."""
+    a, b = first.coordinates, second.coordinates
+    if a is b:
+        return a
+    empty_a = (first.norms == 0) & (a.shift == 0)
+    empty_b = (second.norms == 0) & (b.shift == 0)
+    exponents = np.maximum(
+        np.where(empty_a, b.exponents, a.exponents), np.where(empty_b, a.exponents, b.exponents)
+    )
+    heavier = a if first.total_weight >= second.total_weight else b
+    weight_exponent = max(a.weight_exponent, b.weight_exponent)
+    return replace(heavier.in_units(exponents), weight_exponent=weight_exponent)
+
+
+def _shifted(products: Floats, step: list[Floats]) -> Floats:
+    """The products once ``step`` is added to every row: ``G + step h' + h step'``."""
+    parts = len(products)
+    half_weight = 0.5 * products[:, 0, :1]
+    h = add([*products[:, 0], *product_terms(half_weight, step)], parts)
+    cross = add(product_terms([s[:, None] for s in step], h), parts)
+    return add([*products, *cross, *cross.transpose(0, 2, 1)], parts)
+
+
+def _shifted_error(rounding: Floats, step: Floats) -> Floats:
+    cross = np.outer(np.abs(step), rounding[0] + 0.5 * rounding[0, 0] * np.abs(step))
+    return rounding + cross + cross.T

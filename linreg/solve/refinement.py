@@ -1,0 +1,91 @@
+"""Correct the coefficients from the residuals of the rows themselves.
+
+When ``X`` is well conditioned but the fit is close, the moments lose the small residual among
+the large terms. Reading the residuals costs far less than a precise pass.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from linreg.arrays import Floats, Rows
+from linreg.design.matrix import Matrix
+from linreg.solve.accuracy import Sensitivity
+from linreg.solve.basis import Basis
+from linreg.solve.elimination import Elimination, unshifted_constants
+from linreg.solve.extended import EPSILON, add, parts_for, relative_error
+
+MAX_PASSES = 3
+
+
+def refine(
+    matrix: Matrix, start: Elimination, sensitivity: Sensitivity, intercept: bool, tolerance: float
+) -> Elimination | None:
+    """The elimination with a corrected residual, or None if that cannot meet ``tolerance``."""
+    basis, effects, rounding = start
+    units = basis.vectors[0, :, :-1] * basis.inverse_lengths
+    units[:, 0] *= intercept
+    size = math.hypot(*(basis.norms * basis.vectors[0, :, -1]))
+    relative = rounding[:-1, :-1].diagonal().max() / basis.norms[:-1].max() ** 2
+    # Where the moments cannot see the residual, expect the rounding of y to be all there is.
+    least = EPSILON * size / 8
+    residual = basis.lengths[-1] if basis.lengths[-1] > 1e-6 * size else least
+    for _ in range(MAX_PASSES):
+        cancellation = 2 * size / residual * math.sqrt(matrix.n_rows)
+        slices = basis.slices_for(cancellation, tolerance)
+        products, square = _residual_products(matrix, basis, slices)
+        along = np.dot(products, units)
+        correction = -np.dot(units, along)
+        residual = math.sqrt(max(square - np.dot(along, along), 0.0))
+        if residual < least / 1024:
+            return None  # The fit may be exact, which only the precise pass can tell.
+        basis = _corrected(basis, correction, residual, parts_for(slices))
+        # This was a fit of the residual on X, so its errors are those of such a fit.
+        correction[-1] = 1.0
+        rounding = rounding.copy()
+        rounding[-1] = rounding[:, -1] = 2 * EPSILON * basis.norms * math.sqrt(square)
+        rounding[-1, -1] = relative * square
+        noise = relative_error(slices) * size
+        if sensitivity.fit_error(basis, rounding, correction, noise) <= tolerance:
+            return Elimination(basis, effects, rounding)
+    return None
+
+
+def _residual_products(matrix: Matrix, basis: Basis, slices: int) -> tuple[Floats, float]:
+    """The weighted products of the residual with each column, and with itself."""
+    coordinates, vector = basis.coordinates, basis.vectors[:, :, -1:]
+
+    def run(blocks: list[Rows]) -> Floats:
+        sums = np.zeros(matrix.width + 1)
+        for rows in blocks:
+            columns, values, _, weights = coordinates.read(matrix, rows)
+            if slices == 1:
+                residuals = np.dot(values, vector[0, columns])
+            else:
+                residuals = basis.combine(matrix, rows, vector, slices)
+            weighted = residuals
+            if weights is not None:
+                weighted = residuals * coordinates.root_weights(weights) ** 2
+            sums[:-1][columns] += np.dot(weighted[:, 0], values)
+            sums[-1] += np.sum(weighted * residuals)
+        return sums
+
+    sums = add(list(matrix.map_tasks(run)), 2)[0]
+    return sums[:-1], float(sums[-1])
+
+
+def _corrected(basis: Basis, correction: Floats, residual: float, parts: int) -> Basis:
+    parts = max(parts, len(basis.vectors))
+    vectors = np.zeros((parts, *basis.vectors.shape[1:]))
+    vectors[0] = basis.vectors[0]
+    vectors[:, :, -1] = add([*basis.vectors[:, :, -1], correction], parts)
+    constant = unshifted_constants(vectors[:, :, -1:], basis.coordinates.shift)
+    return replace(
+        basis,
+        vectors=vectors,
+        constants=np.append(basis.constants[:-1], constant),
+        lengths=np.append(basis.lengths[:-1], residual),
+    )

@@ -1,0 +1,227 @@
+"""A solved least-squares problem, in the units of the data."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from linreg.arrays import Booleans, Floats, Rows
+from linreg.design.matrix import Matrix
+from linreg.solve.basis import Basis
+from linreg.solve.coordinates import Coordinates
+from linreg.solve.cross_products import ROUNDED
+from linreg.solve.elimination import PERFECT, Elimination, data_rounding
+from linreg.solve.extended import congruence, unit_scales
+from linreg.solve.moments import Moments
+
+# How many times the data's own rounding a new row may miss a relation by.
+RELATION_SLACK = 8.0
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """Coefficients, and what inference and prediction need. It holds no rows.
+
+    Arrays have one entry for each coefficient, the intercept first if there is one.
+
+    Attributes
+    ----------
+    effects
+        The response along each column, once those before it are taken out: R's ``effects``.
+    column_rounding
+        For each column of ``[1, X, y]``, the length of the rounding error in the data.
+    """
+
+    intercept: bool
+    n_rows: int
+    slices: int
+    basis: Basis
+    effects: Floats
+    column_rounding: Floats
+    moments: Moments | None = None
+
+    @classmethod
+    def of(cls, found: Elimination, moments: Moments, intercept: bool) -> Solution:
+        basis, own = found.basis, moments.coordinates
+        effects = found.effects.copy()
+        effects[0] += own.shift[-1] * basis.lengths[0]
+        effects = np.ldexp(effects[1 - intercept :], own.exponents[-1] + own.weight_exponent)
+        rounding = data_rounding(moments)
+        return cls(intercept, moments.n_rows, moments.slices, basis, effects, rounding, moments)
+
+    @cached_property
+    def aliased(self) -> Booleans:
+        return self.basis.lengths[self._terms] == 0
+
+    @cached_property
+    def rank(self) -> int:
+        return int(np.count_nonzero(self.basis.lengths[self._terms]))
+
+    @cached_property
+    def coef(self) -> Floats:
+        coef = self._in_data_units(-1)
+        if self.residual_norm == 0:
+            unit = np.ldexp(PERFECT * self.basis.sizes[-1], self._length_exponent(-1))
+            coef[np.abs(coef) <= unit * np.abs(self.root).sum(axis=1)] = 0.0
+        coef[self.aliased] = np.nan
+        return coef
+
+    @cached_property
+    def residual_norm(self) -> float:
+        return math.ldexp(self.basis.lengths[-1], self._length_exponent(-1))
+
+    @cached_property
+    def root(self) -> Floats:
+        """The inverse of the triangular factor: ``inv(X'WX) = root @ root.T``."""
+        basis, terms = self.basis, self._terms
+        units = basis.unshifted[terms, terms] * basis.inverse_lengths[1 - self.intercept :]
+        own = basis.coordinates
+        return np.ldexp(units, -own.weight_exponent - own.exponents[terms, None])
+
+    def relations(self) -> dict[int, Floats]:
+        """For each aliased column, its multiples of the others, less those that are rounding."""
+        found = {}
+        for j in np.flatnonzero(self.aliased).tolist():
+            column = j + 1 - self.intercept
+            multiples = self._in_data_units(column)[:j]
+            floor = math.ldexp(self._floors[column], self._length_exponent(column))
+            real = np.abs(multiples) > 2 * floor * np.abs(self.root[:j, :j]).max(axis=1, initial=0)
+            found[j] = np.append(multiples * real, np.zeros(len(self.coef) - j))
+        return found
+
+    def predict(self, matrix: Matrix) -> Floats:
+        basis, own = self.basis, self.basis.coordinates
+        vector = -basis.vectors[:, :, -1:]
+        vector[:, -1] = 0.0
+        slices = basis.slices_for(basis.sizes[-1] / (basis.norms[-1] or 1.0), 1e-14)
+        predictors = replace(matrix, response=None)
+        fitted = predictors.map_rows(
+            lambda rows: basis.combine(predictors, rows, vector, slices)[:, 0] + own.shift[-1]
+        )
+        return _times_power_of_two(fitted, own.exponents[-1])
+
+    def residuals(self, matrix: Matrix) -> Floats:
+        basis = self.basis
+        if self.residual_norm == 0:
+            return np.zeros(matrix.n_rows)
+        vector = basis.vectors[:, :, -1:]
+        slices = basis.slices_for(basis.sizes[-1] / basis.lengths[-1])
+        residuals = matrix.map_rows(lambda rows: basis.combine(matrix, rows, vector, slices)[:, 0])
+        return _times_power_of_two(residuals, basis.coordinates.exponents[-1])
+
+    def whiten(self, matrix: Matrix, rows: Rows) -> Floats:
+        """``[1, X] @ root`` for one block of rows, without the cancellation."""
+        vectors, scales, slices = self._whitener
+        whitened = self.basis.combine(matrix, rows, vectors, slices)
+        whitened *= scales
+        return whitened
+
+    def leverage(self, matrix: Matrix) -> Floats:
+        """``x @ inv(X'WX) @ x`` for each row. Times the row's weight, it is the hat value."""
+
+        def squared_lengths(rows: Rows) -> Floats:
+            whitened = self.whiten(matrix, rows)
+            return np.einsum("ij,ij->i", whitened, whitened)
+
+        return matrix.map_rows(squared_lengths)
+
+    def estimable(self, matrix: Matrix) -> Booleans:
+        """Which rows obey the relations that made columns aliased."""
+        columns = np.flatnonzero(self.aliased) + 1 - self.intercept
+        if not len(columns):
+            return np.ones(matrix.n_rows, dtype=bool)
+        basis, own = self.basis, self.basis.coordinates
+        vectors = basis.vectors[0][:, columns]
+        floors = np.ldexp(self._floors[columns], own.weight_exponent)
+        reach = np.sqrt(self.leverage(matrix))
+
+        def misses(rows: Rows) -> Floats:
+            active, values, _, _ = own.read(matrix, rows)
+            gap = np.abs(values @ vectors[active])
+            allowed = ROUNDED * np.abs(values + own.shift[active]) @ np.abs(vectors[active])
+            return (gap > RELATION_SLACK * (allowed + reach[rows, None] * floors)).any(axis=1)
+
+        return matrix.map_rows(misses) == 0
+
+    def whitened_products(self, moments: Moments) -> Floats:
+        """``root.T @ X'VX @ root``, from the moments of the same columns under weights ``V``."""
+        basis, own = self.basis, self.basis.coordinates
+        moved = moments.moved(replace(own, weight_exponent=moments.coordinates.weight_exponent))
+        scales = unit_scales(basis.norms[:-1])
+        products = moved.products[:, :-1, :-1] * np.outer(scales, scales)
+        vectors = basis.vectors[:, :-1, self._terms] / scales[:, None]
+        inner = congruence(products, vectors, self.slices + (self.slices > 1))
+        inverse = basis.inverse_lengths[1 - self.intercept :]
+        exponent = 2 * (moved.coordinates.weight_exponent - own.weight_exponent)
+        return np.ldexp(inner * inverse[:, None] * inverse, exponent)
+
+    def to_dict(self) -> dict[str, Any]:
+        basis, own = self.basis, self.basis.coordinates
+        upper = np.triu_indices(len(basis.norms), 1)
+        return {
+            "intercept": self.intercept,
+            "n_rows": self.n_rows,
+            "slices": self.slices,
+            "shift": own.shift.tolist(),
+            "exponents": own.exponents.tolist(),
+            "weight_exponent": own.weight_exponent,
+            "vectors": basis.vectors[:, *upper].tolist(),
+            "constants": basis.constants.tolist(),
+            "lengths": basis.lengths.tolist(),
+            "norms": basis.norms.tolist(),
+            "effects": self.effects.tolist(),
+            "column_rounding": self.column_rounding.tolist(),
+        }
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> Solution:
+        """Raises ``KeyError``, ``TypeError`` or ``ValueError`` if ``saved`` is malformed."""
+        width, intercept = len(saved["norms"]), bool(saved["intercept"])
+
+        def array(name: str, *shape: int) -> Floats:
+            return np.array(saved[name], dtype=float).reshape(shape or width)
+
+        above = array("vectors", -1, width * (width - 1) // 2)
+        vectors = np.zeros((len(above), width, width))
+        vectors[0] = np.eye(width)
+        vectors[:, *np.triu_indices(width, 1)] = above
+        exponents = array("exponents").astype(np.int32)
+        own = Coordinates(array("shift"), exponents, int(saved["weight_exponent"]))
+        basis = Basis(own, vectors, array("constants"), array("lengths"), array("norms"))
+        effects, rounding = array("effects", width - 2 + intercept), array("column_rounding")
+        return cls(intercept, int(saved["n_rows"]), int(saved["slices"]), basis, effects, rounding)
+
+    @property
+    def _terms(self) -> slice:
+        """The columns of ``[1, X, y]`` that have a coefficient."""
+        return slice(1 - self.intercept, -1)
+
+    @cached_property
+    def _floors(self) -> Floats:
+        return self.column_rounding @ np.abs(self.basis.vectors[0])
+
+    @cached_property
+    def _whitener(self) -> tuple[Floats, Floats, int]:
+        basis = self.basis
+        inverse = basis.inverse_lengths[1 - self.intercept :]
+        slices = basis.slices_for((basis.sizes[self._terms] * inverse).max(initial=1.0))
+        vectors = np.ascontiguousarray(basis.vectors[:, :, self._terms])
+        return vectors, np.ldexp(inverse, -basis.coordinates.weight_exponent), slices
+
+    def _length_exponent(self, column: int) -> int:
+        own = self.basis.coordinates
+        return int(own.exponents[column]) + own.weight_exponent
+
+    def _in_data_units(self, column: int) -> Floats:
+        """The multiples of the model's columns that come closest to that column."""
+        exponents = self.basis.coordinates.exponents
+        multiples = 0.0 - self.basis.unshifted[self._terms, column]
+        return np.ldexp(multiples, exponents[column] - exponents[self._terms])
+
+
+def _times_power_of_two(values: Floats, exponent: int) -> Floats:
+    return np.ldexp(values, exponent, out=values) if exponent else values
