@@ -1,0 +1,100 @@
+"""From a fitter's arguments to a design."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from linreg.design import learning
+from linreg.design.columns import library_of
+from linreg.design.design import Design, MemoryDesign
+from linreg.design.frame import Frame
+from linreg.design.limits import MAX_COLUMNS, checked_degree
+from linreg.design.request import Request
+from linreg.design.rows import Tally
+from linreg.errors import InputError
+
+
+def build_design(
+    first: Any,
+    second: Any,
+    *,
+    weights: Any = None,
+    groups: Any = None,
+    groups_name: str = "cluster",
+    intercept: bool = True,
+    max_columns: int = MAX_COLUMNS,
+) -> Design:
+    """The design of ``(formula, data)`` or of ``(X, y)``.
+
+    Parameters
+    ----------
+    first, second
+        A formula and a table, or predictors and a response.
+    weights, groups
+        Each is a column's name or one value for each row.
+    groups_name
+        What messages call ``groups``.
+    intercept
+        False removes the intercept, whatever the formula says.
+    max_columns
+        The most columns that ``X`` may have.
+
+    Examples
+    --------
+    >>> data = {"y": [1, 2, 4, 3], "x": [1, 2, 3, 4], "g": ["a", "b", "a", "b"]}
+    >>> build_design("y ~ x * g", data).recipe.names
+    ('x', 'g[T.b]', 'x:g[T.b]')
+    """
+    formula, data, y = (first, second, None) if isinstance(first, str) else (None, first, second)
+    return _build(Request(formula, data, y, weights, groups, groups_name, intercept, max_columns))
+
+
+def polynomial_design(
+    x: Any,
+    y: Any,
+    degree: int,
+    *,
+    weights: Any = None,
+    groups: Any = None,
+    intercept: bool = True,
+) -> Design:
+    """The design of all first powers of ``x``, then all squares, and so on up to ``degree``.
+
+    Examples
+    --------
+    >>> polynomial_design([1, 2, 3], [1, 4, 9], 2).matrix.dense().tolist()
+    [[1.0, 1.0], [2.0, 4.0], [3.0, 9.0]]
+    """
+    degree = checked_degree(degree)
+    return _build(Request(None, x, y, weights, groups, "cluster", intercept, MAX_COLUMNS, degree))
+
+
+def _build(request: Request) -> Design:
+    if not isinstance(request.intercept, bool | np.bool_):
+        raise InputError(f"intercept must be True or False, not {request.intercept!r}.")
+    if isinstance(request.y, str) and "~" in request.y:
+        raise InputError("The formula comes first: pass (formula, data).")
+    if library_of(request.data) == "dask":
+        from linreg.design.lazy import build_lazily
+
+        return build_lazily(request)
+    inputs = request.inputs()
+    table, recipe = inputs.table, request.draft(inputs)
+    Tally(table.n_rows).require_rows()
+    recipe.check_size(request.max_columns)
+    if request.degree is None:
+        labelled = table.non_numeric(recipe.bare_inputs)
+        if labelled:
+            recipe = learning.with_factors(recipe, learning.survey(table, labelled))
+    summarise = functools.partial(learning.distributions, table)
+    recipe = learning.with_state(recipe, inputs.response, summarise)
+    frame = Frame(recipe, inputs)
+    frame.tally.require_rows()
+    if recipe.factors:
+        recipe = learning.with_levels(recipe, frame.censuses())
+        recipe.check_size(request.max_columns)
+    recipe.check_names()
+    return MemoryDesign.of(recipe, frame)

@@ -1,0 +1,132 @@
+"""The rows of a regression, ready to be read."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from linreg.design.frame import Frame
+from linreg.design.matrix import Matrix
+from linreg.design.prediction import labelled
+from linreg.design.recipe import Recipe, RowFunction
+from linreg.design.scan import scan
+from linreg.errors import InputError
+
+Result = TypeVar("Result")
+
+
+class Design(ABC):
+    """A recipe with its rows, which are in memory or in Dask partitions."""
+
+    recipe: Recipe
+    lazy: bool
+    weighted: bool
+
+    @property
+    @abstractmethod
+    def matrix(self) -> Matrix:
+        """All the rows in use. Only a design in memory has this."""
+
+    @property
+    @abstractmethod
+    def notes(self) -> tuple[str, ...]:
+        """What was left out, in plain sentences."""
+
+    @abstractmethod
+    def total(self, function: Callable[[Matrix], Result]) -> Result:
+        """Apply ``function`` to each partition that has rows, and add the results with ``+``."""
+
+    @abstractmethod
+    def per_row(self, function: RowFunction, columns: str | list[str]) -> Any:
+        """The result for each row in use, under the input's row labels."""
+
+    @abstractmethod
+    def find_rows(self, function: RowFunction, limit: int) -> list[Any]:
+        """The labels of the first ``limit`` rows for which ``function`` is true."""
+
+    @abstractmethod
+    def sample(self, size: int) -> Design:
+        """A design in memory: this one, or a seeded sample of its rows."""
+
+    @abstractmethod
+    def check_unchanged(self) -> None:
+        """Raise `InputError` if the caller has changed arrays that were not copied."""
+
+
+class MemoryDesign(Design):
+    """Rows in memory. ``index`` labels every row of the input, or is None for positions."""
+
+    lazy = False
+
+    def __init__(
+        self, recipe: Recipe, matrix: Matrix, index: Any, notes: tuple[str, ...] = ()
+    ) -> None:
+        self.recipe, self.index = recipe, index
+        self.weighted = matrix.weights is not None
+        self._matrix, self._notes = matrix, notes
+        self._watched: list[tuple[Any, int]] = []
+        self._owners: list[Any] = []
+        self._changed = False
+
+    @classmethod
+    def of(cls, recipe: Recipe, frame: Frame, shared_groups: bool = False) -> MemoryDesign:
+        matrix = frame.matrix(recipe, shared_groups)
+        design = cls(recipe, matrix, frame.table.index, frame.tally.notes)
+        if frame.borrows:
+            design._watched, design._owners = frame.watched, frame.table.owners
+        return design
+
+    @property
+    def matrix(self) -> Matrix:
+        return self._matrix
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self._notes
+
+    @property
+    def labels(self) -> Any:
+        """The labels of the rows in use, or None if they are all the positions."""
+        kept = self._matrix.kept
+        if kept is None:
+            return self.index
+        return kept if self.index is None else self.index[kept]
+
+    def total(self, function: Callable[[Matrix], Result]) -> Result:
+        return function(self._matrix)
+
+    def per_row(self, function: RowFunction, columns: str | list[str]) -> Any:
+        values = function(self._matrix)
+        if values is self._matrix.response or values is self._matrix.weights:
+            values = values.copy()
+        return labelled(values, self.labels, columns)
+
+    def find_rows(self, function: RowFunction, limit: int) -> list[Any]:
+        found, labels = np.flatnonzero(function(self._matrix))[:limit], self.labels
+        return list((found if labels is None else labels[found]).tolist())
+
+    def sample(self, size: int) -> Design:
+        return self
+
+    def check_unchanged(self) -> None:
+        if self._has_changed():
+            raise InputError(
+                "The data has been changed since this fit was made. Large arrays are not copied, "
+                "so results for each row are no longer available. Fit again, or fit on a copy."
+            )
+
+    def _has_changed(self) -> bool:
+        if self._changed or not self._watched:
+            return self._changed
+        arrays, fingerprints = zip(*self._watched, strict=True)
+        return fingerprints != tuple(result.fingerprint for result in scan(arrays))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A pickle or a deep copy owns its arrays, so there is nothing left to watch.
+        return self.__dict__ | {"_watched": [], "_owners": [], "_changed": self._has_changed()}
+
+    def __copy__(self) -> MemoryDesign:
+        return self

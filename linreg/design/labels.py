@@ -1,0 +1,139 @@
+"""Columns of labels: text, categories, booleans and dates."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linreg.arrays import Floats, Integers
+from linreg.errors import InputError
+
+Level = str | int | float | bool
+Kind = Literal["text", "category", "boolean", "date"]
+
+BOOLEAN_LEVELS = (False, True)
+NUMBER = re.compile(r"[+\-−]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf(inity)?)", re.I)
+# read_csv takes these as missing, but not when they have spaces around them.
+_PADDED_MISSING = frozenset({"NA", "N/A", "NaN", "nan", "NULL", "null"})
+
+
+class Labels(NamedTuple):
+    """Row ``i`` holds ``levels[codes[i]]``, or is missing if its code is -1.
+
+    Only the levels of a category are in an order that the user chose.
+    """
+
+    codes: Integers
+    levels: tuple[Level, ...]
+    kind: Kind
+
+    def mapped(self, values: Sequence[Any], missing: Any, dtype: Any) -> NDArray[Any]:
+        """Each row's entry of ``values``, which has one for each level."""
+        return np.array([*values, missing], dtype=dtype).take(self.codes)
+
+
+# Numbers are a 1-D array of any real dtype, with NaN where they are missing.
+Column = NDArray[Any] | Labels
+
+
+def tidy_labels(codes: Integers, values: Iterable[Any], kind: Kind) -> Labels:
+    """Labels without spaces around them. Blanks are missing, and look-alikes are merged."""
+    tidied = [_tidy(value) for value in values]
+    levels = {level_text(level): level for level in tidied if level is not None}
+    labels = Labels(codes, tuple(levels.values()), kind)
+    if len(levels) == len(tidied):
+        return labels
+    positions = {text: i for i, text in enumerate(levels)}
+    moved = [-1 if level is None else positions[level_text(level)] for level in tidied]
+    return labels._replace(codes=labels.mapped(moved, -1, np.intp))
+
+
+def _tidy(value: Any) -> Level | None:
+    if isinstance(value, bytes):
+        value = value.decode(errors="backslashreplace")
+    if isinstance(value, str):
+        text = str.strip(value)
+        return None if not text or (text != value and text in _PADDED_MISSING) else text
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real | Decimal):
+        # A float32 prints as its user wrote it; widening it first would add digits.
+        number = float(str(value)) if isinstance(value, np.floating) else float(value)
+        if not math.isfinite(number):
+            return None if math.isnan(number) else str(number)
+        return int(number) if number.is_integer() and abs(number) < 2**63 else number
+    return None if value is None else str(value).removesuffix(" 00:00:00")
+
+
+def level_text(level: Level) -> str:
+    """A level as it shows in a column's name. Levels that show alike are the same level."""
+    return str(int(level) if isinstance(level, float) and level.is_integer() else level)
+
+
+def sorted_levels(levels: Iterable[Level]) -> list[Level]:
+    """Numbers by value, then text by code point, so that the order is the same everywhere."""
+
+    def key(level: Level) -> tuple[int, Any, str]:
+        if not isinstance(level, str):
+            return 0, level, ""
+        return (0, parsed(level), level) if is_number(level) else (1, 0, level)
+
+    return sorted(levels, key=key)
+
+
+def is_number(level: Level) -> bool:
+    return not isinstance(level, str) or NUMBER.fullmatch(level) is not None
+
+
+def parsed(level: Level) -> float:
+    return float(level.replace("−", "-") if isinstance(level, str) else level)
+
+
+def boolean_labels(truth: NDArray[Any]) -> Labels:
+    """From booleans, or from 0, 1 and NaN."""
+    if truth.dtype.kind == "f":
+        truth = np.where(np.isnan(truth), -1, truth)
+    return Labels(truth.astype(np.int8), BOOLEAN_LEVELS, "boolean")
+
+
+def as_labels(column: Column) -> Labels:
+    if isinstance(column, Labels):
+        return column
+    if column.dtype.kind == "b":
+        return boolean_labels(column)
+    from pandas import factorize
+
+    return tidy_labels(*factorize(column.astype(column.dtype.newbyteorder("="))), "text")
+
+
+def as_numbers(name: str, column: Column) -> NDArray[Any]:
+    if not isinstance(column, Labels):
+        return column
+    if column.kind == "date":
+        raise date_error(name)
+    for level in column.levels:
+        if not is_number(level) and (column.codes == column.levels.index(level)).any():
+            raise InputError(
+                f"{name!r} must hold numbers, but holds the text {level!r}. Correct such values, "
+                "or read the file with read_csv's na_values=, decimal= or thousands=."
+            )
+    values = [parsed(level) if is_number(level) else np.nan for level in column.levels]
+    numbers: Floats = column.mapped(values, np.nan, np.float64)
+    return numbers
+
+
+def date_error(name: str) -> InputError:
+    return InputError(
+        f"{name!r} holds dates or times, which have no one unit. Convert it to a number, such as "
+        "days since a start: (dates - dates.min()) / pandas.Timedelta(days=1). "
+        "For one level per date, use C()."
+    )

@@ -1,0 +1,41 @@
+"""The stated limits. Each is checked before the allocation that it guards."""
+
+from linreg.errors import InputError
+
+MAX_COLUMNS = 5_000
+MAX_WIDE_COLUMNS = 1_000_000
+MAX_LEVELS = 10_000
+MAX_DEGREE = 100
+MAX_FORMULA_LENGTH = 200_000
+MAX_NESTING = 50
+MAX_CALL_LENGTH = 5_000
+MAX_INTERACTIONS = 50_000
+# Values that a formula may compute and hold at once: 8 GB. Plain columns do not count.
+MAX_COMPUTED_VALUES = 1_000_000_000
+
+
+def check_columns(count: int, limit: int, widest: str | None = None) -> None:
+    if count > limit:
+        cause = f" Most come from {widest!r}." if widest else ""
+        raise InputError(
+            f"The model has {count:,} columns, and the limit for this fit is {limit:,}.{cause} "
+            "Use fewer terms or merge rare levels."
+            + (" ridge, lasso and elastic_net take more." if limit <= MAX_COLUMNS else "")
+        )
+
+
+def check_computed(n_rows: int, n_columns: int) -> None:
+    if n_rows * n_columns > MAX_COMPUTED_VALUES:
+        raise InputError(
+            f"The model computes {n_columns:,} new columns for {n_rows:,} rows, past the limit of "
+            f"{MAX_COMPUTED_VALUES:,} values. Use fewer terms, or pass a Dask frame with "
+            "smaller partitions."
+        )
+
+
+def checked_degree(degree: object) -> int:
+    if hasattr(degree, "__index__") and not isinstance(degree, bool):
+        whole = int(degree.__index__())
+        if 1 <= whole <= MAX_DEGREE:
+            return whole
+    raise InputError(f"The degree must be a whole number from 1 to {MAX_DEGREE}, not {degree!r}.")

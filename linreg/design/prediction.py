@@ -1,0 +1,92 @@
+"""Apply a recipe to new rows."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linreg.design.columns import as_array, library_of
+from linreg.design.frame import Frame, Inputs
+from linreg.design.recipe import Recipe, RowFunction
+from linreg.design.tables import ArrayTable, Table, as_table, index_of, tidy_name
+from linreg.errors import InputError
+
+
+def predict(recipe: Recipe, new: Any, function: RowFunction, columns: str | list[str]) -> Any:
+    if library_of(new) == "dask":
+        from linreg.design.lazy import predict_lazily
+
+        return predict_lazily(recipe, new, function, columns)
+    table = new_table(recipe, new)
+    return labelled(predicted(recipe, table, function, columns), table.index, columns)
+
+
+def predicted(
+    recipe: Recipe, table: Table, function: RowFunction, columns: str | list[str]
+) -> NDArray[Any]:
+    matrix = Frame(recipe, Inputs(table)).matrix(recipe)
+    if matrix.kept is None and matrix.n_rows:
+        return function(matrix)
+    values = np.full(result_shape(table.n_rows, columns), np.nan)
+    if matrix.n_rows:
+        values[matrix.kept] = function(matrix)
+    return values
+
+
+def result_shape(n_rows: int, columns: str | list[str]) -> tuple[int, ...]:
+    return (n_rows,) if isinstance(columns, str) else (n_rows, len(columns))
+
+
+def labelled(values: NDArray[Any], index: Any, columns: str | list[str]) -> Any:
+    import pandas as pd
+
+    # pandas may wrap an array of our own, but a view could be of the user's data.
+    copy = values.base is not None or not values.flags.writeable
+    if isinstance(columns, str):
+        return pd.Series(values, index=index, name=columns, copy=copy)
+    return pd.DataFrame(values, index=index, columns=columns, copy=copy)
+
+
+def new_table(recipe: Recipe, new: Any) -> Table:
+    """New data with the recipe's input names: matched by name if it has names."""
+    inputs, index = recipe.inputs, index_of(new)
+    table = as_table(new)
+    if table is None and index is not None and inputs and _is_one_row(index, inputs):
+        table = as_table(new.to_frame().T)
+    if table is not None:
+        if not recipe.positional or all(name in table.positions for name in inputs):
+            return table
+        _check_width(recipe, len(table.names))
+        return table.renamed(inputs)
+    if len(inputs) == 1 and library_of(new) in ("pandas", "polars", "pyarrow"):
+        return Table(inputs, len(new), lambda _: new, index)
+    if recipe.formula is not None and len(inputs) > 1:
+        raise InputError(
+            f"The new data needs the named columns {', '.join(map(repr, inputs[:12]))}. "
+            "Pass a data frame or a dict."
+        )
+    array = as_array("the new data", new)
+    if array.ndim < 2:
+        array = array.reshape((-1, 1) if len(inputs) <= 1 else (1, -1))
+    if array.ndim > 2:
+        raise InputError(f"The new data has shape {array.shape}. Pass one row per observation.")
+    if inputs:
+        _check_width(recipe, array.shape[1])
+    return ArrayTable(array, inputs)
+
+
+def _is_one_row(index: Any, inputs: tuple[str, ...]) -> bool:
+    """Whether a Series is labelled by column names, as ``frame.iloc[0]`` is."""
+    if index.dtype.kind != "O" or (len(inputs) == 1 and inputs[0] not in index):
+        return False
+    return set(inputs) <= set(map(tidy_name, index))
+
+
+def _check_width(recipe: Recipe, count: int) -> None:
+    if count != len(recipe.inputs):
+        raise InputError(
+            f"The fit has {len(recipe.inputs)} input columns, but the new data has {count}. "
+            "Pass the same columns in the same order, with one row for each observation."
+        )

@@ -1,0 +1,160 @@
+"""How to turn rows into model columns. A recipe holds no rows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any
+
+from numpy.typing import NDArray
+
+from linreg.design.labels import Level
+from linreg.design.layout import Coding, Levels, Run, Term, column_names, lay_out, terms_of
+from linreg.design.limits import check_columns
+from linreg.design.matrix import Matrix
+from linreg.design.nodes import Call, Product, Variable, bare, calls, columns_in, learns, walk
+from linreg.design.orthogonal import State
+from linreg.errors import InputError
+
+RowFunction = Callable[[Matrix], NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The terms of a model, with the levels and scales that they learned from the data.
+
+    Attributes
+    ----------
+    products
+        The variables of each term, in R's order.
+    factors
+        The levels of each variable that is a factor, with the reference level first.
+    state
+        What each ``poly``, ``scale`` and ``center`` learned.
+    positional
+        Whether the inputs had no names, so that new columns are matched by position.
+    """
+
+    response: str
+    intercept: bool
+    formula: str | None
+    products: tuple[Product, ...]
+    factors: Levels = field(default_factory=dict)
+    state: Mapping[Call, State] = field(default_factory=dict)
+    positional: bool = False
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The names of the columns of ``X``."""
+        return tuple([name for part in self.parts for name in column_names(part, self.factors)])
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        return terms_of(self.parts)
+
+    @cached_property
+    def variables(self) -> tuple[Variable, ...]:
+        return tuple(dict.fromkeys([variable for term in self.products for variable in term]))
+
+    @cached_property
+    def inputs(self) -> tuple[str, ...]:
+        """The columns that prediction needs."""
+        return columns_in(self.variables)
+
+    @cached_property
+    def bare_inputs(self) -> tuple[str, ...]:
+        """The columns that stand alone, so that their content makes them numbers or factors."""
+        inner = [v if isinstance(v, str) else bare(v) for v in self.variables]
+        return tuple(dict.fromkeys([name for name in inner if isinstance(name, str)]))
+
+    @property
+    def levels(self) -> dict[str, tuple[Level, ...]]:
+        """The levels of each input column that is used as a factor."""
+        found = {}
+        for variable, levels in self.factors.items():
+            node = bare(variable)
+            while isinstance(node, Call) and node.function == "C":
+                node = bare(node.arguments[0])
+            if isinstance(node, str):
+                found[node] = levels
+        return found
+
+    @cached_property
+    def parts(self) -> list[Run | Coding]:
+        return lay_out(self.products, self.factors, self.intercept)
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        return [part for part in self.parts if isinstance(part, Run)]
+
+    @cached_property
+    def computed(self) -> tuple[Variable, ...]:
+        """The variables of every term that is more than a plain numeric column."""
+        codings = (part for part in self.parts if isinstance(part, Coding))
+        return tuple(dict.fromkeys(variable for part in codings for variable in part.variables))
+
+    @cached_property
+    def n_columns(self) -> int:
+        return sum(part.n_columns for part in self.parts)
+
+    @cached_property
+    def n_computed(self) -> int:
+        """How many values must be held for each row, beside the input."""
+        count = 0
+        for part in self.parts:
+            if isinstance(part, Coding):
+                size = 1
+                for variable, width in zip(part.variables, part.widths, strict=True):
+                    size *= width if calls(variable, "poly") else 1
+                count += size
+        return count
+
+    @cached_property
+    def learners(self) -> tuple[Call, ...]:
+        """The calls that need state, each after any that it contains."""
+        nodes = walk(variable for variable in self.variables if isinstance(variable, Call))
+        return tuple(dict.fromkeys(n for n in nodes if isinstance(n, Call) and learns(n)))
+
+    def check_size(self, max_columns: int) -> None:
+        if self.n_columns > max_columns:
+            widest = max(self.parts, key=lambda part: part.n_columns)
+            to_blame = isinstance(widest, Coding) and 2 * widest.n_columns > self.n_columns
+            check_columns(self.n_columns, max_columns, widest.name if to_blame else None)  # type: ignore[union-attr]
+
+    def check_names(self) -> None:
+        if not (self.products or self.intercept):
+            raise InputError("The model has no terms and no intercept. Add a predictor.")
+        if self._clash is not None:
+            raise InputError(
+                f"Two of the model's columns would both be named {self._clash!r}. Rename or drop "
+                "that column of the data."
+            )
+
+    @cached_property
+    def _clash(self) -> str | None:
+        names = ("Intercept", *self.names) if self.intercept else self.names
+        return Counter(names).most_common(1)[0][0] if len(set(names)) < len(names) else None
+
+    def predict(self, new: Any, function: RowFunction, columns: str | list[str]) -> Any:
+        """Apply ``function`` to new data: one row out for each row in, NaN if it is incomplete."""
+        from linreg.design.prediction import predict
+
+        return predict(self, new, function, columns)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The recipe as plain JSON values."""
+        from linreg.design.storage import to_dict
+
+        return to_dict(self)
+
+    @staticmethod
+    def from_dict(saved: Any) -> Recipe:
+        """Check and rebuild what `to_dict` gave. Nothing in it is run."""
+        from linreg.design.storage import from_dict
+
+        return from_dict(saved)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {item.name: getattr(self, item.name) for item in fields(self)}

@@ -1,0 +1,128 @@
+"""What the caller asked to fit, before any rows are read."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any, NamedTuple
+
+from linreg.design.columns import library_of, read_column
+from linreg.design.expressions import quoted
+from linreg.design.formula import Formula, named_columns, parse_formula
+from linreg.design.frame import Given, Inputs
+from linreg.design.labels import BOOLEAN_LEVELS
+from linreg.design.limits import check_columns
+from linreg.design.nodes import LOGICAL, Call, Constant, Product, calls, columns_in, label
+from linreg.design.recipe import Recipe
+from linreg.design.tables import (
+    ArrayTable,
+    Table,
+    aligned,
+    as_predictors,
+    as_table,
+    index_of,
+    series_name,
+    tidy_name,
+)
+from linreg.errors import InputError
+
+
+class Request(NamedTuple):
+    """A fitter's arguments. Each of ``y``, ``weights`` and ``groups`` is a name or values."""
+
+    formula: str | None
+    data: Any
+    y: Any
+    weights: Any
+    groups: Any
+    groups_name: str
+    intercept: bool
+    max_columns: int
+    degree: int | None = None
+
+    def inputs(self) -> Inputs:
+        """The table, with the other columns lined up beside it."""
+        table = as_predictors(self.data) if self.formula is None else _named_table(self.data)
+        y = self.y if self.formula is None else parse_formula(self.formula).response
+        return Inputs(
+            table,
+            y if isinstance(y, Call) else _beside(table, y, "y"),
+            None if self.weights is None else _beside(table, self.weights, "weights"),
+            None if self.groups is None else _beside(table, self.groups, self.groups_name),
+        )
+
+    def draft(self, inputs: Inputs) -> Recipe:
+        """The recipe, with nothing yet learned from the rows."""
+        table = inputs.table
+        if self.formula is None:
+            names = self._others(table, ())
+            check_columns(len(names) * (self.degree or 1), self.max_columns)
+            response = inputs.response.name if isinstance(inputs.response, Given) else "y"
+            positional = isinstance(table, ArrayTable)
+            return _plain_recipe(response, self.intercept, names, self.degree or 1, positional)
+        formula = parse_formula(self.formula)
+        others: tuple[str, ...] = ()
+        if formula.has_dot:
+            for name in named_columns(formula):
+                if name not in table.positions:
+                    table.position(name)
+            others = self._others(table, columns_in([formula.response]))
+        return _formula_recipe(formula, others, self.intercept)
+
+    def _others(self, table: Table, response: tuple[str, ...]) -> tuple[str, ...]:
+        """The columns that have no other role in this fit."""
+        roles = (*response, self.y, self.weights, self.groups)
+        taken = {tidy_name(role) for role in roles if isinstance(role, str)}
+        return tuple([n for n in table.names if n not in taken]) if taken else table.names
+
+
+def _named_table(data: Any) -> Table:
+    table = as_table(data)
+    if table is None:
+        raise InputError(
+            f"A formula needs data with named columns, not a {type(data).__name__}. Pass a pandas, "
+            "Polars or PyArrow table or a dict of columns, or pass (X, y) with no formula."
+        )
+    return table
+
+
+def _beside(table: Table, values: Any, role: str) -> Given:
+    if isinstance(values, str):
+        return Given(values, table.column(values))
+    if not hasattr(values, "__len__") or getattr(values, "ndim", 1) == 0:
+        raise InputError(f"{role} must be a column's name or a value for each row, not {values!r}.")
+    name = role
+    if library_of(values) != "numpy":
+        if table.index is None and len(values) == table.n_rows:
+            table.index = index_of(values)
+        values = aligned(role, values, table.n_rows, table.index)
+        table.owners.append(values.copy(deep=False) if index_of(values) is not None else None)
+        if (frame := as_table(values)) is not None:
+            if len(frame.names) != 1:
+                raise InputError(f"{role} has {len(frame.names)} columns. Pass one at a time.")
+            return Given(frame.names[0], frame.column(frame.names[0]))
+        name = series_name(values, role)
+    return Given(name, read_column(name, aligned(role, values, table.n_rows, None)))
+
+
+@functools.lru_cache(maxsize=32)
+def _plain_recipe(
+    response: str, intercept: bool, names: tuple[str, ...], degree: int, positional: bool
+) -> Recipe:
+    products: list[Product] = [(name,) for name in names]
+    for power in range(2, degree + 1):
+        exponent = Constant(float(power))
+        products += [(Call("^", (n, exponent), text=f"{quoted(n)}^{power}"),) for n in names]
+    return Recipe(response, intercept, None, tuple(products), positional=positional)
+
+
+@functools.lru_cache(maxsize=32)
+def _formula_recipe(formula: Formula, others: tuple[str, ...], intercept: bool) -> Recipe:
+    products, has_intercept = formula.expand(others)
+    factors = {
+        variable: BOOLEAN_LEVELS
+        for term in products
+        for variable in term
+        if isinstance(variable, Call) and calls(variable, "C", *LOGICAL)
+    }
+    response = label(formula.response)
+    return Recipe(response, intercept and has_intercept, formula.text, products, factors)  # type: ignore[arg-type]

@@ -1,0 +1,130 @@
+"""Decide which rows a fit uses, and keep count of those that it leaves out."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linreg.arrays import Booleans, Floats, Integers
+from linreg.design.tables import Table
+from linreg.errors import InputError
+
+LISTED_COLUMNS = 10
+
+
+class Tally(NamedTuple):
+    """Counts of rows. Tallies add up."""
+
+    n_input: int
+    n_incomplete: int = 0
+    n_weightless: int = 0
+    missing: tuple[tuple[str, int], ...] = ()
+
+    def __add__(self, other: Any) -> Tally:  # type: ignore[override]
+        missing = Counter(dict(self.missing)) + Counter(dict(other.missing))
+        return Tally(
+            self.n_input + other.n_input,
+            self.n_incomplete + other.n_incomplete,
+            self.n_weightless + other.n_weightless,
+            tuple(missing.items()),
+        )
+
+    @property
+    def n_used(self) -> int:
+        return self.n_input - self.n_incomplete - self.n_weightless
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        notes = []
+        if self.n_incomplete:
+            worst = sorted(self.missing, key=lambda item: (-item[1], item[0]))
+            columns = ", ".join(f"{name!r} ({count:,})" for name, count in worst[:LISTED_COLUMNS])
+            if len(worst) > LISTED_COLUMNS:
+                columns += f" and {len(worst) - LISTED_COLUMNS:,} more columns"
+            notes.append(
+                f"Dropped {self.n_incomplete:,} of {self.n_input:,} rows for missing values in "
+                f"{columns}."
+            )
+        if self.n_weightless:
+            rows = "row" if self.n_weightless == 1 else "rows"
+            notes.append(f"Left out {self.n_weightless:,} {rows} with weight zero.")
+        return tuple(notes)
+
+    def require_rows(self) -> None:
+        if not self.n_input:
+            raise InputError("The data has no rows. Check how it was read or filtered.")
+        if not self.n_used:
+            raise InputError(
+                f"No rows are left to fit. {' '.join(self.notes)} Fill in those values, or leave "
+                "out the columns that lack them."
+            )
+
+
+class RowFilter:
+    """Collects the reasons to leave rows out. Bad values are refused only in rows that stay."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._left_out: Booleans | None = None
+        self._missing: dict[str, int] = {}
+        self._infinite: list[tuple[str, Integers]] = []
+        self._n_weightless = 0
+
+    def note_missing(self, name: str, rows: Integers) -> None:
+        if len(rows):
+            self._leave_out(rows)
+            self._missing[name] = len(rows)
+
+    def note_flawed(self, names: Sequence[str], block: NDArray[Any], rows: Integers) -> None:
+        """Sort out rows in which these columns hold NaN or infinity."""
+        for position, name in enumerate(names):
+            values = block[rows, position]
+            self.note_missing(name, rows[np.isnan(values)])
+            infinite = rows[np.isinf(values)]
+            if len(infinite):
+                self._infinite.append((name, infinite))
+
+    def note_weights(self, name: str, weights: Floats) -> None:
+        """Call this last, so that a row that is also incomplete counts as that."""
+        if len(weights) and not weights.min() > 0:
+            row = self.first_in_use(np.flatnonzero(weights < 0))
+            if row is not None:
+                raise InputError(
+                    f"{name!r} holds the negative weight {weights[row]:g} in row "
+                    f"{self._table.row_label(row)!r}. Weights must be zero or more."
+                )
+            rows = self._in_use(np.flatnonzero(weights == 0))
+            self._n_weightless = len(rows)
+            self._leave_out(rows)
+
+    def first_in_use(self, rows: Integers) -> int | None:
+        rows = self._in_use(rows)
+        return int(rows[0]) if len(rows) else None
+
+    def finish(self) -> tuple[Integers | None, Tally]:
+        """The positions of the rows to use (None for all), and the counts."""
+        for name, rows in self._infinite:
+            row = self.first_in_use(rows)
+            if row is not None:
+                raise InputError(
+                    f"{name!r} is infinite in row {self._table.row_label(row)!r}. Correct the "
+                    "value, or replace it with NaN to drop the row."
+                )
+        n_rows = self._table.n_rows
+        if self._left_out is None:
+            return None, Tally(n_rows)
+        kept = np.flatnonzero(~self._left_out)
+        incomplete = n_rows - len(kept) - self._n_weightless
+        return kept, Tally(n_rows, incomplete, self._n_weightless, tuple(self._missing.items()))
+
+    def _in_use(self, rows: Integers) -> Integers:
+        return rows if self._left_out is None else rows[~self._left_out[rows]]
+
+    def _leave_out(self, rows: Integers) -> None:
+        if self._left_out is None:
+            self._left_out = np.zeros(self._table.n_rows, dtype=bool)
+        self._left_out[rows] = True

@@ -1,0 +1,81 @@
+"""One pass over large arrays that finds values that are not finite, and fingerprints the rest."""
+
+from __future__ import annotations
+
+import functools
+import math
+import zlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linreg.arrays import Floats, Integers
+from linreg.threads import in_threads
+
+BLOCK_ROWS = 2**13
+TASKS = 8
+
+_NO_ROWS = np.empty(0, dtype=np.intp)
+
+
+class Scan(NamedTuple):
+    """The rows of one array that hold NaN or infinity, and a digest of all its values."""
+
+    flawed: Integers
+    fingerprint: int
+
+
+def flawed_rows(array: NDArray[Any]) -> Integers:
+    """The rows that hold NaN or infinity, in a small array."""
+    finite = np.isfinite(array)
+    if np.count_nonzero(finite) == finite.size:
+        return _NO_ROWS
+    return np.flatnonzero(~finite.reshape(len(array), -1).all(axis=1))
+
+
+def scan(arrays: Sequence[NDArray[Any]]) -> list[Scan]:
+    """Scan 2-D arrays of one length."""
+    if not arrays:
+        return []
+    n_rows = len(arrays[0])
+    count = max(2, min(TASKS, math.ceil(n_rows / BLOCK_ROWS)))
+    runs = [range(n_rows * i // count, n_rows * (i + 1) // count) for i in range(count)]
+    parts = in_threads(lambda run: [_scan_run(array, run) for array in arrays], runs)
+    return [
+        Scan(np.concatenate([s.flawed for s in scans]), hash(tuple(s.fingerprint for s in scans)))
+        for scans in zip(*parts, strict=True)
+    ]
+
+
+@functools.cache
+def _probe(dtype: type) -> Floats:
+    """A different multiplier for each row of a block, so that swapping rows changes the sum."""
+    steps = np.arange(1, BLOCK_ROWS + 1) * (math.sqrt(5) - 1) / 2 % 1
+    # Alternating signs cancel a large offset, which would hide small changes.
+    return ((0.5 + steps) * np.resize([1.0, -1.0], BLOCK_ROWS)).astype(dtype)
+
+
+def _scan_run(array: NDArray[Any], run: range) -> Scan:
+    probe = _probe(np.float32 if array.dtype == np.float32 else np.float64)
+    whole, rest = divmod(len(run), BLOCK_ROWS)
+    middle = run.stop - rest
+    sums = np.empty((whole + 1, array.shape[1]), dtype=probe.dtype)
+    starts = range(run.start, middle + 1, BLOCK_ROWS)
+    with np.errstate(all="ignore"):
+        if array.dtype == probe.dtype:
+            blocks = array[run.start : middle].reshape(whole, BLOCK_ROWS, array.shape[1])
+            np.matmul(probe, blocks, out=sums[:whole])
+        else:
+            for i, start in enumerate(starts[:-1]):
+                sums[i] = probe @ array[start : start + BLOCK_ROWS]
+        sums[whole] = probe[:rest] @ array[middle : run.stop]
+    finite = np.isfinite(sums)
+    digest, flawed = zlib.crc32(np.where(finite, sums, 0)), [_NO_ROWS]
+    for i in np.flatnonzero(~finite.all(axis=1)).tolist():
+        block = array[starts[i] : min(starts[i] + BLOCK_ROWS, run.stop)]
+        suspect = np.ascontiguousarray(block.T[~finite[i]])
+        digest = zlib.crc32(suspect, digest)
+        flawed.append(starts[i] + np.flatnonzero(~np.isfinite(suspect).all(axis=0)))
+    return Scan(np.concatenate(flawed), digest)

@@ -1,0 +1,101 @@
+"""A recipe as plain JSON values, and back."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from linreg.design.expressions import parse_variable
+from linreg.design.labels import level_text
+from linreg.design.limits import MAX_LEVELS, MAX_WIDE_COLUMNS
+from linreg.design.nodes import LOGICAL, Call, Variable, calls
+from linreg.design.orthogonal import state_size
+from linreg.design.recipe import Recipe
+from linreg.errors import InputError
+
+_TYPES: dict[str, Any] = {
+    "response": str,
+    "intercept": bool,
+    "formula": str | None,
+    "positional": bool,
+    "variables": list,
+    "terms": list,
+    "state": list,
+}
+
+
+def to_dict(recipe: Recipe) -> dict[str, Any]:
+    positions = {variable: i for i, variable in enumerate(recipe.variables)}
+    return {
+        "response": recipe.response,
+        "intercept": recipe.intercept,
+        "formula": recipe.formula,
+        "positional": recipe.positional,
+        "variables": [_saved_variable(variable, recipe) for variable in recipe.variables],
+        "terms": [[positions[variable] for variable in term] for term in recipe.products],
+        "state": [list(recipe.state[call]) for call in recipe.learners],
+    }
+
+
+def _saved_variable(variable: Variable, recipe: Recipe) -> dict[str, Any]:
+    saved: dict[str, Any] = (
+        {"call": variable.text} if isinstance(variable, Call) else {"column": variable}
+    )
+    if variable in recipe.factors:
+        saved["levels"] = list(recipe.factors[variable])
+    return saved
+
+
+def from_dict(saved: Any) -> Recipe:
+    _require(isinstance(saved, dict), "it is not an object")
+    for key, kind in _TYPES.items():
+        _require(key in saved and isinstance(saved[key], kind), f"{key!r} is missing or malformed")
+    variables = [_variable(entry) for entry in saved["variables"]]
+    _require(len(set(variables)) == len(variables), "a variable is repeated")
+    factors = {
+        variable: _levels(entry.get("levels"))
+        for variable, entry in zip(variables, saved["variables"], strict=True)
+        if "levels" in entry or calls(variable, "C", *LOGICAL)
+    }
+    products = tuple(_product(term, variables) for term in saved["terms"])
+    state: dict[Call, Any] = {}
+    described = (saved[key] for key in ("response", "intercept", "formula"))
+    recipe = Recipe(*described, products, factors, state, saved["positional"])  # type: ignore[call-arg, arg-type]
+    _require(len(saved["state"]) == len(recipe.learners), "'state' does not match the terms")
+    for call, numbers in zip(recipe.learners, saved["state"], strict=True):
+        fits = isinstance(numbers, list) and len(numbers) == state_size(call)
+        _require(fits and all(map(_is_finite, numbers)), f"the state of {call.text} is malformed")
+        state[call] = tuple(numbers)
+    recipe.check_size(MAX_WIDE_COLUMNS)
+    recipe.check_names()
+    return recipe
+
+
+def _require(condition: bool, cause: str) -> None:
+    if not condition:
+        raise InputError(f"The saved recipe is damaged: {cause}. Save the fit again.")
+
+
+def _is_finite(value: Any) -> bool:
+    return isinstance(value, int | float) and abs(value) < 2**1023 and math.isfinite(value)
+
+
+def _variable(entry: Any) -> Variable:
+    _require(isinstance(entry, dict), "a variable is not an object")
+    text = entry.get("call", entry.get("column"))
+    _require(isinstance(text, str), "a variable has no name")
+    return parse_variable(text) if "call" in entry else str(text)
+
+
+def _levels(levels: Any) -> tuple[Any, ...]:
+    _require(isinstance(levels, list) and 2 <= len(levels) <= MAX_LEVELS, "a factor lacks levels")
+    _require(all(isinstance(v, str) or _is_finite(v) for v in levels), "a level is malformed")
+    _require(len(set(map(level_text, levels))) == len(levels), "a level is repeated")
+    return tuple(levels)
+
+
+def _product(term: Any, variables: list[Variable]) -> tuple[Variable, ...]:
+    _require(isinstance(term, list) and bool(term), "a term is malformed")
+    known = all(type(i) is int and 0 <= i < len(variables) for i in term)
+    _require(known and len(set(term)) == len(term), "a term names an unknown variable")
+    return tuple(variables[i] for i in term)
