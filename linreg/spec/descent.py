@@ -10,7 +10,10 @@ from linreg.spec.support.shapes import Matrix, NonNegative, Scalar, Vector, d, n
 
 @checked
 def train_step(
-    model: Model, X: Matrix[n, d], y: Vector[n], learning_rate: NonNegative
+    model: Model,
+    X: Matrix[n, d],
+    y: Vector[n],
+    learning_rate: NonNegative,
 ) -> tuple[Scalar, Model]:
     """The loss before the step, and the model after it: w − η Xᵀg and b − η Σg.
 
@@ -23,5 +26,9 @@ def train_step(
     predictions = batched_forward(model, X)
     loss = mean((predictions - y) ** 2)
     g = mse_loss_grad(predictions, y)
-    dW, db = X.T @ g, g.sum()  # As batched_backward, without the n x d gradient in X.
-    return loss, Model(model.weights - learning_rate * dW, model.bias - learning_rate * db)
+    # As batched_backward, without the n x d gradient in X.
+    dW, db = X.T @ g, g.sum()
+    return loss, Model(
+        weights=model.weights - learning_rate * dW,
+        bias=model.bias - learning_rate * db,
+    )

@@ -76,7 +76,11 @@ def backward(model: Model, x: Vector[d], grad_output: Scalar) -> Gradients:
 
 
 @checked
-def batched_backward(model: Model, X: Matrix[n, d], grad_output: Vector[n]) -> Gradients:
+def batched_backward(
+    model: Model,
+    X: Matrix[n, d],
+    grad_output: Vector[n],
+) -> Gradients:
     """All three gradients, for a batch: (Xᵀg, Σg, g wᵀ).
 
     The gradients in the parameters are summed over the rows, not averaged.

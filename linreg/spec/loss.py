@@ -43,7 +43,7 @@ def r_squared(model: Model, X: Matrix[n, d], y: Vector[n]) -> Scalar:
     Fraction(11, 14)
     """
     if is_constant(y):
-        return undefined("R² is undefined: y is constant, so it has no variation to explain.")
+        return undefined("R² is undefined: y is constant, so SS_tot is 0.")
     ss_res = ((y - batched_forward(model, X)) ** 2).sum()
     ss_tot = ((y - mean(y)) ** 2).sum()
     return 1 - ss_res / ss_tot

@@ -63,5 +63,8 @@ def op(model: Model) -> Op:
     """
     return Op(
         forward=lambda x: forward(model, as_row(x)),
-        backward=lambda x, grad_output: shaped_like(x, backward(model, as_row(x), grad_output).dX),
+        backward=lambda x, grad_output: shaped_like(
+            x,
+            backward(model, as_row(x), grad_output).dX,
+        ),
     )

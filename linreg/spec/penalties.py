@@ -21,7 +21,12 @@ def ridge_forward(model: Model, x: Vector[d]) -> Scalar:
 
 
 @checked
-def ridge_loss(model: Model, X: Matrix[n, d], y: Vector[n], lam: NonNegative) -> Scalar:
+def ridge_loss(
+    model: Model,
+    X: Matrix[n, d],
+    y: Vector[n],
+    lam: NonNegative,
+) -> Scalar:
     """The ridge objective: MSE + λ‖w‖₂².
 
     Examples
@@ -34,7 +39,10 @@ def ridge_loss(model: Model, X: Matrix[n, d], y: Vector[n], lam: NonNegative) ->
 
 @checked
 def ridge_weights_deriv(
-    model: Model, X: Matrix[n, d], grad_output: Vector[n], lam: NonNegative
+    model: Model,
+    X: Matrix[n, d],
+    grad_output: Vector[n],
+    lam: NonNegative,
 ) -> Vector[d]:
     """The gradient of the ridge objective in the weights: Xᵀg + 2λw.
 
@@ -59,7 +67,12 @@ def lasso_forward(model: Model, x: Vector[d]) -> Scalar:
 
 
 @checked
-def lasso_loss(model: Model, X: Matrix[n, d], y: Vector[n], lam: NonNegative) -> Scalar:
+def lasso_loss(
+    model: Model,
+    X: Matrix[n, d],
+    y: Vector[n],
+    lam: NonNegative,
+) -> Scalar:
     """The lasso objective: MSE + λ‖w‖₁.
 
     Examples
@@ -84,7 +97,11 @@ def soft_threshold(weights: Vector[d], threshold: NonNegative) -> Vector[d]:
 
 @checked
 def elastic_net_loss(
-    model: Model, X: Matrix[n, d], y: Vector[n], l1_ratio: Proportion, alpha: NonNegative
+    model: Model,
+    X: Matrix[n, d],
+    y: Vector[n],
+    l1_ratio: Proportion,
+    alpha: NonNegative,
 ) -> Scalar:
     """The elastic-net objective: MSE + α(ρ‖w‖₁ + (1 − ρ)‖w‖₂²), where ρ is `l1_ratio`.
 
@@ -95,4 +112,5 @@ def elastic_net_loss(
     """
     l1 = abs(model.weights).sum()
     l2_squared = (model.weights**2).sum()
-    return mse_loss(model, X, y) + alpha * (l1_ratio * l1 + (1 - l1_ratio) * l2_squared)
+    penalty = l1_ratio * l1 + (1 - l1_ratio) * l2_squared
+    return mse_loss(model, X, y) + alpha * penalty

@@ -9,7 +9,10 @@ from linreg.spec.support.shapes import Degree, Matrix, Scalar, Vector, d, k, n
 
 
 @checked
-def polynomial_features(x: Vector[d] | Matrix[n, d], degree: Degree) -> np.ndarray:
+def polynomial_features(
+    x: Vector[d] | Matrix[n, d],
+    degree: Degree,
+) -> np.ndarray:
     """All first powers, then all squares, and so on, for one row or for a batch.
 
     There is no constant and there are no cross terms, so d features become d × degree.
@@ -19,11 +22,16 @@ def polynomial_features(x: Vector[d] | Matrix[n, d], degree: Degree) -> np.ndarr
     >>> polynomial_features([2, 3], 3).tolist()
     [2, 3, 4, 9, 8, 27]
     """
-    return np.concatenate([x**power for power in range(1, degree + 1)], axis=-1)
+    powers = [x**power for power in range(1, degree + 1)]
+    return np.concatenate(powers, axis=-1)
 
 
 @checked
-def polynomial_forward(model: Model, x: Vector[k], degree: Degree) -> Scalar:
+def polynomial_forward(
+    model: Model,
+    x: Vector[k],
+    degree: Degree,
+) -> Scalar:
     """`forward` on the polynomial features of one row. The model has k × degree weights.
 
     Examples
