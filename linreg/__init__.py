@@ -18,6 +18,13 @@ _HOMES = {
     "InputError": "errors",
     "LinregWarning": "errors",
     "Summary": "report.summary",
+    "FTest": "inference.wald",
+    "Fit": "fit.base",
+    "OLSFit": "fit.ols_fit",
+    "compare": "fit.compare",
+    "load": "fit.saving",
+    "ols": "fit.ols",
+    "polynomial": "fit.ols",
 }
 
 

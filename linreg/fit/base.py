@@ -41,6 +41,13 @@ def coefficient_names(recipe: Recipe) -> tuple[str, ...]:
     return (INTERCEPT, *recipe.names) if recipe.intercept else recipe.names
 
 
+def no_rows(purpose: str) -> InputError:
+    return InputError(
+        f"{purpose} needs the rows that were fitted, and this fit holds none: saved files and "
+        "moments keep no rows. Fit the data again, or call predict(data)."
+    )
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Fit(ABC):
     """The immutable result of a fitter. Each Series or frame that it gives is yours to change.
@@ -141,10 +148,7 @@ class Fit(ABC):
     def _rows(self, purpose: str) -> Design:
         """The rows that were fitted, once it is sure that they are still the same."""
         if self.design is None:
-            raise InputError(
-                f"{purpose} needs the rows that were fitted, and this fit holds none: saved "
-                "files and moments keep no rows. Fit the data again, or call predict(data)."
-            )
+            raise no_rows(purpose)
         self.design.check_unchanged()
         return self.design
 

@@ -1,0 +1,165 @@
+"""The least-squares fitters."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from linreg.design import Design, build_design, polynomial_design
+from linreg.errors import InputError, warn
+from linreg.fit.base import coefficient_names
+from linreg.fit.ols_fit import OLSFit
+from linreg.fit.ols_notes import notes_on
+from linreg.inference.goodness import r_squared
+from linreg.inference.robust import KINDS, estimate_covariance
+from linreg.solve.least_squares import least_squares
+
+
+def ols(
+    formula_or_X: Any,
+    y: Any = None,
+    *,
+    data: Any = None,
+    weights: Any = None,
+    intercept: bool = True,
+    cov: str = "classical",
+    cluster: Any = None,
+) -> OLSFit:
+    """Fit by least squares: minimise Σ w (y − ŷ)².
+
+    Call it as ``ols(formula, data)`` or as ``ols(X, y)``.
+
+    Parameters
+    ----------
+    formula_or_X : str or array_like
+        A formula such as ``"y ~ x + C(g)"``, or the predictors: a 1-D or 2-D array, list,
+        frame or Dask array.
+    y : array_like or table
+        The response for ``X``, or the table for a formula.
+    data : table, optional
+        The table for a formula, by keyword: pandas, Polars, PyArrow, Dask or a dict of columns.
+    weights : str or array_like, optional
+        A column name or values. A row's variance is taken to be σ² / weight, and a row of
+        weight zero is left out.
+    intercept : bool
+        False fits no intercept, as ``0 +`` or ``- 1`` in a formula does.
+    cov : {"classical", "HC0", "HC1", "HC2", "HC3"}
+        The covariance behind every standard error, interval and test. The HC kinds allow
+        each row its own variance.
+    cluster : str or array_like, optional
+        A column name or labels. Errors may be correlated within a cluster. The adjustment is
+        HC1 unless ``cov="HC0"``.
+
+    Returns
+    -------
+    OLSFit
+
+    Examples
+    --------
+    >>> import linreg
+    >>> fit = linreg.ols("mpg ~ wt + hp", linreg.datasets.mtcars(), cov="HC3")
+    >>> fit.coef.round(3).to_dict()
+    {'Intercept': 37.227, 'wt': -3.878, 'hp': -0.032}
+    >>> round(float(fit.std_errors["wt"]), 3)
+    0.769
+    """
+    kind = _covariance_kind(cov, cluster is not None)
+    design = build_design(
+        formula_or_X,
+        y if data is None else data,
+        weights=weights,
+        groups=cluster,
+        intercept=intercept,
+    )
+    return _fit(design, kind, cluster is not None)
+
+
+def polynomial(
+    x: Any,
+    y: Any,
+    degree: int,
+    *,
+    weights: Any = None,
+    intercept: bool = True,
+    cov: str = "classical",
+    cluster: Any = None,
+) -> OLSFit:
+    """Fit the powers of ``x`` up to ``degree`` by least squares.
+
+    The powers are those of :func:`linreg.spec.polynomial_features`, carried with twice the
+    usual digits. The fit predicts from raw ``x``.
+
+    Parameters
+    ----------
+    x : array_like of shape (n,) or (n, d)
+    y : array_like of shape (n,)
+    degree : int
+    weights, intercept, cov, cluster
+        As for :func:`ols`.
+
+    Returns
+    -------
+    OLSFit
+
+    Examples
+    --------
+    >>> import linreg
+    >>> cars = linreg.datasets.mtcars()
+    >>> linreg.polynomial(cars["wt"], cars["mpg"], 2).predict([2.0, 4.0]).round(2).tolist()
+    [27.85, 15.15]
+    """
+    kind = _covariance_kind(cov, cluster is not None)
+    design = polynomial_design(x, y, degree, weights=weights, groups=cluster, intercept=intercept)
+    return _fit(design, kind, cluster is not None)
+
+
+def _fit(design: Design, kind: str, clustered: bool) -> OLSFit:
+    if not design.lazy:
+        _check_enough_rows(design, design.matrix.n_rows)
+    solution = least_squares(design, design.recipe.intercept)
+    _check_enough_rows(design, solution.n_rows)
+    assert solution.moments is not None
+    covariance = estimate_covariance(design, solution, kind, clustered)
+    notes = (*design.notes, *notes_on(design, solution, covariance))
+    for note in notes:
+        warn(note)
+    return OLSFit(
+        recipe=design.recipe,
+        design=design,
+        solution=solution,
+        covariance=covariance,
+        notes=notes,
+        n_obs=solution.n_rows,
+        r_squared=r_squared(solution),
+        weighted=design.weighted,
+        log_weight_sum=float(solution.moments.log_weight_sum),
+    )
+
+
+def _covariance_kind(cov: str, clustered: bool) -> str:
+    kinds = {kind.lower(): kind for kind in KINDS}
+    if not isinstance(cov, str) or cov.lower() not in kinds:
+        raise InputError(
+            f"cov must be one of {', '.join(map(repr, KINDS))}, but is {cov!r}. "
+            "For clustered errors, pass cluster=."
+        )
+    kind = kinds[cov.lower()]
+    if clustered and kind in ("HC2", "HC3"):
+        raise InputError(
+            f"cov={kind!r} cannot be combined with cluster=. Leave cov out, or pass 'HC0' or 'HC1'."
+        )
+    return "HC1" if clustered and kind == "classical" else kind
+
+
+def _check_enough_rows(design: Design, n_rows: int) -> None:
+    count = len(coefficient_names(design.recipe))
+    if count > n_rows:
+        raise InputError(
+            " ".join(
+                [
+                    f"The model has {count:,} coefficients but only {n_rows:,} usable "
+                    f"row{'s' * (n_rows != 1)}, so least squares has no single answer.",
+                    *design.notes,
+                    "Use fewer terms or more rows, or fit with linreg.ridge or linreg.lasso.",
+                ]
+            )
+        )

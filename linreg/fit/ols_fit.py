@@ -1,0 +1,291 @@
+"""The result of a least-squares fit. Each statistic is computed when it is asked for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from linreg.arrays import Floats
+from linreg.errors import InputError, warn
+from linreg.fit import ols_state
+from linreg.fit.base import INTERCEPT, Fit, coefficient_names, no_rows
+from linreg.inference import goodness, influence, prediction, terms, wald
+from linreg.inference.assumptions import check_assumptions
+from linreg.inference.covariance import Covariance
+from linreg.inference.distributions import t_multiplier, t_p_values
+from linreg.inference.hypotheses import parse_hypothesis
+from linreg.solve.solution import Solution
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+    from linreg.design import Recipe
+    from linreg.fit.record import Record
+    from linreg.report.summary import Summary
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class OLSFit(Fit):
+    """A least-squares fit, from :func:`linreg.ols` or :func:`linreg.polynomial`.
+
+    Every standard error, interval and test uses the covariance chosen for the fit.
+    """
+
+    kind: ClassVar[str] = "ols"
+
+    solution: Solution
+    covariance: Covariance
+    weighted: bool
+    log_weight_sum: float
+
+    @property
+    def cov_type(self) -> str:
+        """``"classical"``, ``"HC0"`` to ``"HC3"``, or ``"clustered"``."""
+        return "clustered" if self.covariance.n_clusters else self.covariance.kind
+
+    @property
+    def std_errors(self) -> pd.Series:
+        """The standard error of each coefficient."""
+        return self._per_term(self._std_errors, "std_error")
+
+    @property
+    def t_values(self) -> pd.Series:
+        """Each coefficient over its standard error."""
+        return self._per_term(self._t_values, "t")
+
+    @property
+    def p_values(self) -> pd.Series:
+        """Two-sided, from Student's t on ``df_residual`` degrees of freedom."""
+        return self._per_term(t_p_values(self._t_values, self.df_residual), "p")
+
+    @property
+    def cov(self) -> pd.DataFrame:
+        """The covariance matrix of the coefficients."""
+        values = self.covariance.matrix(self.solution.root)
+        values[self.solution.aliased] = values[:, self.solution.aliased] = np.nan
+        return _frame(values, self._index.view(), self._index.view())
+
+    @property
+    def df_residual(self) -> int:
+        """The number of rows, less the number of coefficients that are not aliased."""
+        return goodness.df_residual(self.solution)
+
+    @property
+    def residual_std(self) -> float:
+        """The estimate of σ, the standard deviation of the error in a row of weight 1."""
+        return self.covariance.sigma
+
+    @property
+    def adj_r_squared(self) -> float:
+        """R², adjusted for the number of coefficients."""
+        return goodness.adj_r_squared(self.solution)
+
+    @property
+    def f_statistic(self) -> float:
+        """F for the hypothesis that every coefficient but the intercept is zero."""
+        return self._overall_test.f
+
+    @property
+    def f_p_value(self) -> float:
+        """The p-value of ``f_statistic``."""
+        return self._overall_test.p
+
+    @property
+    def log_likelihood(self) -> float:
+        """The maximised log-likelihood, for normal errors."""
+        return goodness.log_likelihood(self.solution, self.log_weight_sum)
+
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion. As in R, the variance counts as a parameter."""
+        return 2 * (self.solution.rank + 1) - 2 * self.log_likelihood
+
+    @property
+    def bic(self) -> float:
+        """Schwarz's criterion. As in R, the variance counts as a parameter."""
+        return math.log(self.n_obs) * (self.solution.rank + 1) - 2 * self.log_likelihood
+
+    def conf_int(self, level: float = 0.95) -> pd.DataFrame:
+        """The ``lower`` and ``upper`` confidence bound of each coefficient."""
+        reach = t_multiplier(level, self.df_residual) * self._std_errors
+        bounds = np.column_stack([self.solution.coef - reach, self.solution.coef + reach])
+        return _frame(bounds, self._index.view(), ["lower", "upper"])
+
+    def predict(self, new: Any) -> pd.Series:
+        """Predict each row of ``new``. A row that is incomplete or not estimable gives NaN."""
+        return self.recipe.predict(new, partial(prediction.predictions, self.solution), "fit")
+
+    def predict_interval(
+        self, new: Any, kind: str = "prediction", level: float = 0.95, *, weights: Any = None
+    ) -> pd.DataFrame:
+        """The ``fit``, ``lower`` and ``upper`` bound for each row of ``new``.
+
+        Parameters
+        ----------
+        new : table or array
+        kind : {"prediction", "confidence"}
+            Bounds for one new observation, or for the mean response.
+        level : float
+        weights : float, str or array_like, optional
+            The weights of the new rows, for prediction intervals: one number, a column name
+            or values.
+
+        Examples
+        --------
+        >>> import linreg
+        >>> fit = linreg.ols("mpg ~ wt", linreg.datasets.mtcars())
+        >>> fit.predict_interval({"wt": [3.0]}).round(2)
+             fit  lower  upper
+        0  21.25  14.93  27.57
+        """
+        if kind not in ("prediction", "confidence"):
+            raise InputError(f"kind must be 'prediction' or 'confidence', but is {kind!r}.")
+        multiplier = t_multiplier(level, self.df_residual)
+        noisy = kind == "prediction"
+        if noisy and self.weighted and weights is None:
+            warn(
+                "The fit is weighted, and these intervals are for new rows of weight 1. "
+                "Pass weights= to give the new rows' own."
+            )
+        bounds = partial(prediction.intervals, self.solution, self.covariance, multiplier, noisy)
+        return self.recipe.predict(
+            new,
+            bounds,
+            ["fit", "lower", "upper"],
+            **({} if weights is None else {"weights": weights}),
+        )
+
+    def influence(self) -> pd.DataFrame:
+        """How much each row sways the fit. Lazy on Dask.
+
+        Returns
+        -------
+        pandas.DataFrame
+            ``leverage``, ``std_residual``, ``student_residual``, ``cooks_distance`` and
+            ``dffits``. A row of leverage 1 has NaN for the other four.
+        """
+        table = partial(influence.influence, self.solution)
+        return self._rows("influence()").per_row(table, influence.COLUMNS)
+
+    def anova(self, type: int = 1) -> pd.DataFrame:
+        """The ``df``, ``sum_sq``, ``f`` and ``p`` of each term, and then of the residuals.
+
+        Parameters
+        ----------
+        type : {1, 2}
+            Type 1 tests each term after those before it. Type 2 tests it after all the
+            terms that do not contain it.
+        """
+        if type not in (1, 2):
+            raise InputError(f"type must be 1 or 2, but is {type!r}.")
+        if type == 1:
+            effects = terms.in_sequence(self.solution, self.recipe.terms)
+        else:
+            effects = self._submodels("anova(type=2)").marginal_effects()
+        rows = terms.anova(self.solution, self.covariance, effects)
+        labels = [*(term.name for term in self.recipe.terms), "Residuals"]
+        return _frame(rows, labels, ["df", "sum_sq", "f", "p"])
+
+    def vif(self) -> pd.Series:
+        """How many times the other terms inflate each term's variance.
+
+        For a term with several columns this is Fox and Monette's generalised VIF. It is
+        infinite for a term that takes part in aliasing.
+        """
+        import pandas as pd
+
+        factors = list(self._submodels("vif()").variance_inflation())
+        return pd.Series(factors, [term.name for term in self.recipe.terms], float, "vif")
+
+    def test(self, hypothesis: str | Sequence[str]) -> wald.FTest:
+        """The F test of linear equations in the coefficients, separated by commas.
+
+        Names are those in ``coef``. A factor's name tests all its coefficients against zero.
+
+        Examples
+        --------
+        >>> import linreg
+        >>> fit = linreg.ols("mpg ~ wt + hp + qsec", linreg.datasets.mtcars())
+        >>> fit.test("hp = 0, qsec = 0")
+        FTest(f=6.94229, df=2, df_residual=28, p=0.00356)
+        """
+        names = coefficient_names(self.recipe)
+        left, right = parse_hypothesis(hypothesis, _positions(self.recipe), len(names))
+        for position in np.flatnonzero(left.any(axis=0) & self.solution.aliased):
+            raise InputError(
+                f"'{names[position]}' is aliased, so it has no coefficient to test. "
+                "Leave it out of the hypothesis."
+            )
+        return wald.restriction_test(self.solution, self.covariance, left, right)
+
+    def check_assumptions(self) -> pd.DataFrame:
+        """Test the errors for constant spread, independence in row order, and normality.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The ``statistic``, ``p`` and ``meaning`` at the 5% level, for the Breusch-Pagan,
+            Durbin-Watson and Jarque-Bera tests.
+        """
+        checks = check_assumptions(self._rows("check_assumptions()"), self.solution)
+        return _frame(list(checks.values()), list(checks), ["statistic", "p", "meaning"])
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """A report that prints as text, shows as HTML, and exports to LaTeX and Markdown."""
+        from linreg.fit.ols_summary import summarise
+
+        return summarise(self, level)
+
+    def plot(self) -> Figure:
+        """Residuals against fitted, normal Q-Q, scale-location, and residuals against leverage."""
+        from linreg.plots import diagnostics
+
+        return diagnostics(self)
+
+    def _state(self) -> dict[str, Any]:
+        return ols_state.state_of(self)
+
+    @classmethod
+    def _fields_from(cls, state: Record, recipe: Recipe) -> dict[str, Any]:
+        return ols_state.fields_from(state, recipe)
+
+    @cached_property
+    def _std_errors(self) -> Floats:
+        errors = self.covariance.std_errors(self.solution.root)
+        errors[self.solution.aliased] = np.nan
+        return errors
+
+    @cached_property
+    def _t_values(self) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.solution.coef / self._std_errors
+
+    @cached_property
+    def _overall_test(self) -> wald.FTest:
+        return wald.overall_test(self.solution, self.covariance)
+
+    def _submodels(self, purpose: str) -> terms.Submodels:
+        if self.solution.moments is None:
+            raise no_rows(purpose)
+        return terms.Submodels(self.solution, self.recipe.terms, partial(self._rows, purpose))
+
+
+def _positions(recipe: Recipe) -> dict[str, tuple[int, ...]]:
+    """The coefficients that each name in a hypothesis can stand for."""
+    shift = int(recipe.intercept)
+    positions = {term.name: tuple(c + shift for c in term.columns) for term in recipe.terms}
+    if recipe.intercept:
+        positions[f"({INTERCEPT})"] = (0,)
+    return positions | {name: (j,) for j, name in enumerate(coefficient_names(recipe))}
+
+
+def _frame(values: Any, index: Any, columns: Any) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.DataFrame(values, index=index, columns=columns)

@@ -1,0 +1,113 @@
+"""Plain sentences on whatever a least-squares fit leaves aliased or undefined."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from linreg.arrays import Booleans, Floats
+from linreg.design.matrix import Matrix
+from linreg.fit.base import coefficient_names
+from linreg.inference.covariance import Covariance
+from linreg.inference.goodness import df_residual, r_squared
+from linreg.inference.influence import leverages
+from linreg.inference.wald import overall_test
+from linreg.solve.solution import Solution
+
+if TYPE_CHECKING:
+    from linreg.design import Design
+
+# A note spells out this many names, rows or relations, and counts the rest.
+LISTED = 8
+
+
+def notes_on(design: Design, solution: Solution, covariance: Covariance) -> Iterator[str]:
+    names = coefficient_names(design.recipe)
+    if solution.rank < len(names):
+        yield _aliasing(solution, names)
+    if math.isnan(r_squared(solution)):
+        state = "constant" if solution.intercept else "zero in every row"
+        yield (
+            f"The response '{design.recipe.response}' is {state}, so there is no variation to "
+            "explain. R-squared and the F test are undefined (NaN)."
+        )
+    if df_residual(solution) == 0:
+        yield (
+            "There are as many coefficients as rows, so the fit is exact and no degrees of "
+            "freedom are left. Standard errors, intervals and tests are undefined (NaN)."
+        )
+    if covariance.blind is not None:
+        yield _pinned_rows(design, solution, covariance, names)
+    elif covariance.meat is not None:
+        test = overall_test(solution, covariance)
+        if test.df and math.isnan(test.f):
+            yield _singular_meat(covariance, test.df)
+
+
+def _aliasing(solution: Solution, names: Sequence[str]) -> str:
+    relations = solution.relations()
+    equations = [
+        f"{names[position]} = {_combination(relation, names, solution.intercept)}"
+        for position, relation in relations.items()
+    ]
+    if len(relations) == 1:
+        return (
+            f"'{names[min(relations)]}' is aliased: {equations[0]} in every row, so it adds "
+            "nothing and its coefficient is NaN."
+        )
+    return (
+        f"{len(relations):,} columns are aliased, so they add nothing and their coefficients "
+        f"are NaN. In every row, {_listed(equations, '; ')}."
+    )
+
+
+def _combination(relation: Floats, names: Sequence[str], intercept: bool) -> str:
+    used = np.flatnonzero(relation)
+    text = ""
+    for position in used[:LISTED]:
+        size = f"{abs(relation[position]):.10g}"
+        if not (intercept and position == 0):
+            size = names[position] if size == "1" else f"{size}*{names[position]}"
+        sign = "-" if relation[position] < 0 else "+"
+        text += f" {sign} {size}" if text else sign.strip("+") + size
+    rest = f" + {len(used) - LISTED:,} more terms" if len(used) > LISTED else ""
+    return text + rest or "0"
+
+
+def _pinned_rows(
+    design: Design, solution: Solution, covariance: Covariance, names: Sequence[str]
+) -> str:
+    assert covariance.blind is not None
+    count = round(np.trace(covariance.blind))
+    labels = design.find_rows(partial(_is_pinned, solution), LISTED)
+    rows = _listed([str(label) for label in labels], count=count)
+    unknown = np.isnan(covariance.std_errors(solution.root)) & ~solution.aliased
+    terms = _listed([f"'{names[position]}'" for position in np.flatnonzero(unknown)])
+    subject = f"Row {rows} has" if count == 1 else f"Rows {rows} have"
+    return (
+        f"{subject} leverage 1: the fit must pass through such a row, so its residual says "
+        f"nothing about its variance. {covariance.kind} standard errors and tests are undefined "
+        f"(NaN) for {terms}."
+    )
+
+
+def _is_pinned(solution: Solution, matrix: Matrix) -> Booleans:
+    return leverages(solution, matrix) == 1
+
+
+def _singular_meat(covariance: Covariance, df: int) -> str:
+    cause = "the residuals show no variance for some combination of the coefficients"
+    if 0 < covariance.n_clusters <= df:
+        cause = (
+            f"{covariance.n_clusters:,} clusters are too few to test {df:,} coefficients at once"
+        )
+    return f"The overall F test is undefined (NaN): {cause}."
+
+
+def _listed(items: Sequence[str], separator: str = ", ", count: int | None = None) -> str:
+    rest = (count or len(items)) - LISTED
+    return separator.join(items[:LISTED]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -1,0 +1,107 @@
+"""Tests of what classical inference assumes about the errors, with their plain meaning."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from linreg.arrays import Floats
+from linreg.design.matrix import Matrix, Result, Source
+from linreg.inference.distributions import chi_squared_p_value
+from linreg.inference.goodness import r_squared, residual_std, scaled_residuals
+from linreg.inference.serial import durbin_watson
+from linreg.solve.least_squares import least_squares
+from linreg.solve.solution import Solution
+
+SIGNIFICANCE = 0.05
+# Squared residuals that vary less than this, per row, differ only by rounding.
+_ROUNDING = 1e-12
+
+
+def breusch_pagan(source: Source, solution: Solution) -> tuple[float, float]:
+    """Koenker's form: n R² from regressing the squared residuals on the predictors."""
+    spread = least_squares(_SquaredResiduals(source, solution), intercept=True)
+    if spread.rank == 1:
+        return math.nan, math.nan
+    varies = math.hypot(*spread.effects[1:], spread.residual_norm) > _ROUNDING * spread.effects[0]
+    statistic = spread.n_rows * r_squared(spread) if varies else 0.0
+    return statistic, chi_squared_p_value(statistic, spread.rank - 1)
+
+
+def jarque_bera(source: Source, solution: Solution) -> tuple[float, float]:
+    """How far the residuals' skewness and kurtosis lie from a normal curve's."""
+    n = solution.n_rows
+    mean, second, third, fourth = source.total(partial(_power_sums, solution)) / n
+    variance = second - mean**2
+    if variance < _ROUNDING:
+        return math.nan, math.nan
+    skewness = (third - 3 * mean * second + 2 * mean**3) / variance**1.5
+    kurtosis = (fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**4) / variance**2
+    statistic = float(n / 6 * (skewness**2 + (kurtosis - 3) ** 2 / 4))
+    return statistic, chi_squared_p_value(statistic, 2)
+
+
+# Each test, and what passing and failing it mean. pandas cuts text off at 50 characters.
+_CHECKS = {
+    "Breusch-Pagan": (
+        breusch_pagan,
+        "No sign that the errors' spread changes.",
+        "The errors' spread changes: use robust errors.",
+    ),
+    "Durbin-Watson": (
+        durbin_watson,
+        "No sign that neighbouring rows' errors are alike.",
+        "Neighbouring rows' errors are alike: check order.",
+    ),
+    "Jarque-Bera": (
+        jarque_bera,
+        "No sign that the errors are not normal.",
+        "The errors are not normal: see the Q-Q plot.",
+    ),
+}
+
+
+def check_assumptions(source: Source, solution: Solution) -> dict[str, tuple[float, float, str]]:
+    """The statistic, p-value and meaning of each test."""
+    results = {}
+    for name, (test, passed, failed) in _CHECKS.items():
+        statistic, p = test(source, solution) if residual_std(solution) > 0 else (math.nan,) * 2
+        meaning = failed if p < SIGNIFICANCE else passed
+        results[name] = (
+            statistic,
+            p,
+            "This fit leaves nothing to test." if math.isnan(p) else meaning,
+        )
+    return results
+
+
+@dataclass(frozen=True)
+class _SquaredResiduals:
+    """The same predictors, unweighted, with the squared residuals as the response."""
+
+    source: Source
+    solution: Solution
+
+    @property
+    def lazy(self) -> bool:
+        return self.source.lazy
+
+    def total(self, function: Callable[[Matrix], Result]) -> Result:
+        return self.source.total(partial(_on_squared_residuals, function, self.solution))
+
+
+def _on_squared_residuals(
+    function: Callable[[Matrix], Result], solution: Solution, matrix: Matrix
+) -> Result:
+    squares = np.square(scaled_residuals(solution, matrix))
+    return function(replace(matrix, response=squares, weights=None))
+
+
+def _power_sums(solution: Solution, matrix: Matrix) -> Floats:
+    residuals = scaled_residuals(solution, matrix)
+    squares = residuals * residuals
+    return np.array([residuals.sum(), squares.sum(), squares @ residuals, squares @ squares])

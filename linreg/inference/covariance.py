@@ -1,0 +1,104 @@
+"""The one sandwich formula, and the standard errors and Wald statistics that follow from it.
+
+Everything here is in whitened coordinates, in which the model's columns are orthonormal.
+There the bread of the sandwich is the identity, and units and collinearity cost no digits.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from linreg.arrays import Booleans, Floats
+from linreg.inference.norms import norm, row_norms, unit_rows
+
+# A unit direction that overlaps the blind ones by more than rounding has no variance estimate.
+_OVERLAP = 1e-8
+# A variance this small, beside the classical one or the largest, is rounding error.
+_SINGULAR = 1e-13
+
+
+class Effects(NamedTuple):
+    """The response along some orthonormal directions, one in each row, to test against zero.
+
+    The first ``given`` are not tested, but taken to be zero in truth.
+    """
+
+    directions: Floats
+    values: Floats
+    given: int = 0
+
+    @property
+    def df(self) -> int:
+        return len(self.values) - self.given
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """The covariance of the effects, ``sigma² * meat``.
+
+    Attributes
+    ----------
+    kind
+        "classical", or "HC0" to "HC3".
+    sigma
+        The residual standard deviation.
+    meat
+        None stands for the identity, as in the classical estimate.
+    blind
+        The projection on the directions whose variance the residuals cannot show, if any.
+    n_clusters
+        Zero unless the errors are clustered.
+    """
+
+    kind: str
+    sigma: float
+    meat: Floats | None = None
+    blind: Floats | None = None
+    n_clusters: int = 0
+
+    def matrix(self, rows: Floats) -> Floats:
+        """The covariance matrix of ``rows @ effects``."""
+        units, norms = unit_rows(rows)
+        inner = units @ units.T if self.meat is None else units @ self.meat @ units.T
+        scales = np.where(self._is_blind(units), np.nan, self.sigma * norms)
+        with np.errstate(over="ignore", under="ignore", invalid="ignore"):
+            return (inner + inner.T) / 2 * np.outer(scales, scales)
+
+    def std_errors(self, rows: Floats) -> Floats:
+        """The standard error of each entry of ``rows @ effects``."""
+        if self.meat is None:
+            return self.sigma * row_norms(rows)
+        units, norms = unit_rows(rows)
+        variances = np.maximum(np.einsum("ij,ij->i", units @ self.meat, units), 0.0)
+        return np.where(self._is_blind(units), np.nan, self.sigma * norms * np.sqrt(variances))
+
+    def wald_f(self, effects: Effects) -> float:
+        """The F statistic, or NaN if the covariance of these effects is singular or unknown."""
+        directions, values, given = effects
+        if not effects.df:
+            return math.nan
+        if self.meat is not None:
+            meat = directions @ self.meat @ directions.T
+            variances = np.linalg.eigvalsh(meat)
+            singular = variances[0] <= _SINGULAR * max(variances[-1], 1.0)
+            if singular or self._is_blind(directions).any():
+                return math.nan
+            values = np.linalg.solve(np.linalg.cholesky(meat), values)
+        return mean_square_ratio(norm(values[given:]), effects.df, self.sigma)
+
+    def _is_blind(self, units: Floats) -> Booleans:
+        if self.blind is None:
+            return np.zeros(len(units), dtype=bool)
+        return row_norms(units @ self.blind) > _OVERLAP
+
+
+def mean_square_ratio(explained_norm: float, df: int, sigma: float) -> float:
+    """The classical F statistic, from the root of a sum of squares."""
+    if sigma == 0:
+        return math.inf if explained_norm else math.nan
+    ratio = explained_norm / sigma
+    return ratio * ratio / df

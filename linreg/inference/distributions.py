@@ -1,0 +1,54 @@
+"""Tail areas and quantiles. SciPy loads on first use."""
+
+import math
+from numbers import Real
+
+import numpy as np
+
+from linreg.arrays import Floats
+from linreg.errors import InputError
+
+
+def t_p_values(t: Floats, df: int) -> Floats:
+    """The two-sided tail area of Student's t."""
+    from scipy.special import stdtr
+
+    return 2 * stdtr(df, -np.abs(t)) if df else np.full_like(t, np.nan)
+
+
+def t_multiplier(level: float, df: int) -> float:
+    """How many standard errors an interval reaches to each side."""
+    from scipy.special import stdtrit
+
+    if not (isinstance(level, Real) and 0 < level < 1):
+        raise InputError(f"level must lie between 0 and 1, such as 0.95, but is {level!r}.")
+    return -float(stdtrit(df, (1 - float(level)) / 2)) if df else math.nan
+
+
+def f_p_value(f: float, df: int, df_residual: int) -> float:
+    from scipy.special import fdtrc
+
+    return float(fdtrc(df, df_residual, f)) if df and df_residual else math.nan
+
+
+def chi_squared_p_value(statistic: float, df: int) -> float:
+    from scipy.special import chdtrc
+
+    return float(chdtrc(df, statistic)) if df else math.nan
+
+
+def normal_cdf(z: float) -> float:
+    return math.erfc(-z / math.sqrt(2)) / 2
+
+
+def chance_negative(weights: Floats) -> float:
+    """The chance that a weighted sum of independent squared normals is below zero.
+
+    This is Imhof's integral. Over log u its integrand is smooth and dies away at both ends,
+    so the trapezium rule converges geometrically.
+    """
+    step = 0.05
+    u = np.exp(np.arange(-40, 60, step))[:, None] * (weights / np.abs(weights).max())
+    angle = np.arctan(u).sum(axis=1) / 2
+    decay = np.exp(-np.log1p(u * u).sum(axis=1) / 4)
+    return float(np.clip(0.5 - step * (np.sin(angle) @ decay) / math.pi, 0, 1))

@@ -1,0 +1,130 @@
+"""The meat of the sandwich, for unequal variances and for clusters, as in R's sandwich."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linreg.arrays import Floats, Integers, Rows
+from linreg.design.matrix import Matrix, Source
+from linreg.errors import InputError
+from linreg.inference.covariance import Covariance
+from linreg.inference.goodness import df_residual, residual_std, scaled_residuals
+from linreg.inference.influence import leverages
+from linreg.solve.moments import Moments, moments_of
+from linreg.solve.solution import Solution
+
+KINDS = ("classical", "HC0", "HC1", "HC2", "HC3")
+# Each squared residual is divided by this power of (1 - leverage).
+_LEVERAGE_POWER = {"HC2": 1, "HC3": 2}
+
+
+def estimate_covariance(
+    source: Source, solution: Solution, kind: str, clustered: bool
+) -> Covariance:
+    sigma = residual_std(solution)
+    # With no residual variation, every kind gives the same zero or NaN.
+    if kind == "classical" or not sigma > 0:
+        return Covariance(kind, sigma)
+    if clustered:
+        return _clustered(source, solution, kind)
+    parts = source.total(partial(_weigh_rows, solution, _LEVERAGE_POWER.get(kind, 0)))
+    meat = solution.whitened_products(parts.moments)
+    if kind == "HC1":
+        meat *= solution.n_rows / df_residual(solution)
+    blind = parts.pinned.T @ parts.pinned if len(parts.pinned) else None
+    return Covariance(kind, sigma, meat, blind)
+
+
+@dataclass(frozen=True)
+class _WeighedRows:
+    """Moments weighted by the squared residuals, and the whitened rows of leverage 1."""
+
+    moments: Moments
+    pinned: Floats
+
+    def __add__(self, other: _WeighedRows) -> _WeighedRows:
+        return _WeighedRows(self.moments + other.moments, np.vstack([self.pinned, other.pinned]))
+
+
+def _weigh_rows(solution: Solution, power: int, matrix: Matrix) -> _WeighedRows:
+    variances = np.square(scaled_residuals(solution, matrix))
+    pinned = np.empty((0, len(solution.coef)))
+    if power:
+        rest = 1 - leverages(solution, matrix)
+        rows = np.flatnonzero(rest == 0)
+        rest[rows] = np.inf
+        variances /= rest**power
+        if len(rows):
+            pinned = weighted_whitened(solution, matrix, rows)
+    if matrix.weights is not None:
+        variances *= matrix.weights
+    moments = moments_of(replace(matrix, weights=variances), solution.slices, solution.intercept)
+    return _WeighedRows(moments, pinned)
+
+
+def weighted_whitened(solution: Solution, matrix: Matrix, rows: Rows) -> Floats:
+    """Those rows of Q, where √W [1, X] = QR."""
+    whitened = solution.whiten(matrix, rows)
+    return whitened if matrix.weights is None else whitened * np.sqrt(matrix.weights[rows, None])
+
+
+def _clustered(source: Source, solution: Solution, kind: str) -> Covariance:
+    scores = source.total(partial(_cluster_scores, solution)).sums
+    count = len(scores)
+    if count < 2:
+        raise InputError(
+            "cluster= gives every row the same label, and clustered errors need at least two "
+            "clusters. Give the column that tells the groups apart, or leave cluster= out."
+        )
+    adjustment = count / (count - 1)
+    if kind == "HC1":
+        adjustment *= (solution.n_rows - 1) / df_residual(solution)
+    meat = adjustment * (scores.T @ scores)
+    return Covariance(kind, residual_std(solution), meat, n_clusters=count)
+
+
+@dataclass(frozen=True)
+class _Scores:
+    """For each cluster, the sum over its rows of weight × residual × whitened row."""
+
+    labels: NDArray[Any]
+    sums: Floats
+
+    def __add__(self, other: _Scores) -> _Scores:
+        codes, labels = _factorize(np.concatenate([self.labels, other.labels], dtype=object))
+        sums = np.zeros((len(labels), self.sums.shape[1]))
+        sums[codes[: len(self.labels)]] = self.sums
+        sums[codes[len(self.labels) :]] += other.sums
+        return _Scores(labels, sums)
+
+
+def _cluster_scores(solution: Solution, matrix: Matrix) -> _Scores:
+    from scipy.sparse import csc_array
+
+    assert matrix.groups is not None
+    codes, labels = _factorize(matrix.groups)
+    residuals = scaled_residuals(solution, matrix)
+    if matrix.weights is not None:
+        residuals *= np.sqrt(matrix.weights)
+
+    def add_up(rows: Rows) -> tuple[Integers, Floats]:
+        local, present = _factorize(codes[rows])
+        members = csc_array((residuals[rows], local, np.arange(len(local) + 1)))
+        return present, members @ solution.whiten(matrix, rows)
+
+    sums = np.zeros((len(labels), len(solution.coef)))
+    for task in matrix.map_tasks(lambda blocks: [add_up(rows) for rows in blocks]):
+        for present, block_sums in task:
+            sums[present] += block_sums
+    return _Scores(labels, sums)
+
+
+def _factorize(labels: NDArray[Any]) -> tuple[Integers, NDArray[Any]]:
+    import pandas as pd
+
+    return pd.factorize(labels)

@@ -1,0 +1,134 @@
+"""What each term adds to the others: ANOVA tables and variance inflation, as in R's car."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from linreg.arrays import Floats
+from linreg.design.matrix import Source
+from linreg.inference.covariance import Covariance, Effects
+from linreg.inference.goodness import df_residual
+from linreg.inference.norms import norm, row_norms, unit_rows
+from linreg.inference.wald import f_test, sequential_effects
+from linreg.solve.least_squares import refit, solve_moments
+from linreg.solve.moments import Moments, moments_of
+from linreg.solve.solution import Solution
+
+if TYPE_CHECKING:
+    from linreg.design import Term
+
+
+def anova(
+    solution: Solution, covariance: Covariance, terms: Iterable[Effects]
+) -> list[tuple[int, float, float, float]]:
+    """The df, sum of squares, F and p of each term, and then of the residuals."""
+    rows = []
+    for effects in terms:
+        test = f_test(solution, covariance, effects)
+        rows.append((test.df, _square(norm(effects.values[effects.given :])), test.f, test.p))
+    return [*rows, (df_residual(solution), _square(solution.residual_norm), math.nan, math.nan)]
+
+
+def in_sequence(solution: Solution, terms: Sequence[Term]) -> Iterator[Effects]:
+    """For each term, what it adds to those before it."""
+    return (sequential_effects(solution, np.add(t.columns, solution.intercept)) for t in terms)
+
+
+class Submodels:
+    """Fits of some of a model's terms, from its moments.
+
+    ``rows`` is called only if aliasing leaves the stored moments too coarse for a submodel.
+    """
+
+    def __init__(
+        self, solution: Solution, terms: Sequence[Term], rows: Callable[[], Source]
+    ) -> None:
+        assert solution.moments is not None
+        self.solution, self.terms, self.rows = solution, terms, rows
+        self.shift = int(solution.intercept)
+        self.moments = {solution.slices: solution.moments}
+        self.relations = solution.relations()
+
+    def marginal_effects(self) -> Iterator[Effects]:
+        """For each term, what it adds to all the terms that do not contain it."""
+        units, lengths = unit_rows(self.solution.root)
+        interactions = [term for term in self.terms if len(term.variables) > 1]
+        for term in self.terms:
+            above = [other for other in interactions if term.variables < other.variables]
+            if above or self._needs_refit(term):
+                yield self._effects_between(self._without(term, *above), term, above)
+            else:
+                position = [term.columns[0] + self.shift]
+                yield Effects(units[position], self.solution.coef[position] / lengths[position])
+
+    def variance_inflation(self) -> Iterator[float]:
+        """The squared ratio of each term's confidence volume to what it would be on its own."""
+        _, spreads, _ = self._moments_at(self.solution.slices).centred(self.solution.intercept)
+        lengths = row_norms(self.solution.root[self.shift :])
+        for term in self.terms:
+            if self._needs_refit(term):
+                last, alone = self._pivots(self._without(term), term), self._pivots([], term)
+                free = len(last) == len(alone) > 0
+                yield _square(math.prod((last / alone).tolist())) if free else math.inf
+            else:
+                yield _square(float(spreads[term.columns[0]] * lengths[term.columns[0]]))
+
+    def _needs_refit(self, term: Term) -> bool:
+        """If not, the term is one coefficient, which the whole fit adjusts for all the rest."""
+        position = term.columns[0] + self.shift
+        tangled = any(j == position or c[position] for j, c in self.relations.items())
+        return tangled or len(term.columns) > 1
+
+    def _without(self, *terms: Term) -> list[Term]:
+        return [term for term in self.terms if term not in terms]
+
+    def _effects_between(self, before: list[Term], term: Term, after: list[Term]) -> Effects:
+        """The effects of ``term`` after ``before``, given that those of ``after`` are zero."""
+        solution, start = self.solution, self.shift + len(_columns(before))
+        columns = _columns([*before, term, *after])
+        submodel = self._fit(columns)
+        free = start + np.flatnonzero(~submodel.aliased[start:])[::-1]
+        # Each direction, as a combination of the whole model's columns that are not aliased.
+        combinations = np.zeros((len(solution.coef), len(free)))
+        combinations[[*range(self.shift), *np.add(columns, self.shift)]] = submodel.root[:, free]
+        for position, relation in self.relations.items():
+            combinations += np.outer(relation, combinations[position])
+        # Each is orthogonal to the intercept, whose entry would only be cancellation.
+        kept = self.shift + np.flatnonzero(~solution.aliased[self.shift :])
+        directions = np.zeros_like(combinations)
+        directions[kept] = np.linalg.solve(solution.root[np.ix_(kept, kept)], combinations[kept])
+        given = int(np.count_nonzero(free >= start + len(term.columns)))
+        return Effects(directions.T, submodel.effects[free], given)
+
+    def _pivots(self, before: list[Term], term: Term) -> Floats:
+        pivots = self._fit(_columns([*before, term])).root.diagonal()[-len(term.columns) :]
+        return np.abs(pivots[pivots != 0])
+
+    def _fit(self, columns: list[int]) -> Solution:
+        if not self.relations:
+            return refit(self.solution, columns)
+        # A column that was aliased may stand in for one that is left out, so decide afresh.
+        return solve_moments(
+            lambda slices: self._moments_at(slices).select(columns),
+            self.solution.intercept,
+            slices=self.solution.slices,
+        )
+
+    def _moments_at(self, slices: int) -> Moments:
+        if slices not in self.moments:
+            measure = partial(moments_of, slices=slices, centre=self.solution.intercept)
+            self.moments[slices] = self.rows().total(measure)
+        return self.moments[slices]
+
+
+def _columns(terms: list[Term]) -> list[int]:
+    return [column for term in terms for column in term.columns]
+
+
+def _square(value: float) -> float:
+    return value * value  # Unlike **, this overflows to infinity without raising.

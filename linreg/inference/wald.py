@@ -1,0 +1,78 @@
+"""F tests of linear restrictions on the coefficients."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from linreg.arrays import Floats, Integers
+from linreg.inference.covariance import Covariance, Effects
+from linreg.inference.distributions import f_p_value
+from linreg.inference.goodness import df_residual
+from linreg.inference.norms import norm, unit_rows
+from linreg.solve.solution import Solution
+
+_ROUNDING = 1e-13
+
+
+@dataclass(frozen=True, repr=False)
+class FTest:
+    """The result of an F test.
+
+    Attributes
+    ----------
+    f : float
+        The statistic.
+    df, df_residual : int
+        Its degrees of freedom: the number of restrictions, and the larger model's residual ones.
+    p : float
+        The chance of an F this large if the restrictions hold.
+    """
+
+    f: float
+    df: int
+    df_residual: int
+
+    @property
+    def p(self) -> float:
+        return f_p_value(self.f, self.df, self.df_residual)
+
+    def __repr__(self) -> str:
+        return (
+            f"FTest(f={self.f:.6g}, df={self.df}, df_residual={self.df_residual}, p={self.p:.4g})"
+        )
+
+
+def f_test(solution: Solution, covariance: Covariance, effects: Effects) -> FTest:
+    f = covariance.wald_f(effects)
+    if math.isinf(f):
+        # In a perfect fit, even an effect that is only rounding would be infinitely significant.
+        explained = norm(solution.effects[int(solution.intercept) :])
+        f = f if norm(effects.values[effects.given :]) > _ROUNDING * explained else math.nan
+    return FTest(f, effects.df, df_residual(solution))
+
+
+def sequential_effects(solution: Solution, positions: Integers) -> Effects:
+    """What some coefficients add to those before them."""
+    free = positions[~solution.aliased[positions]]
+    directions = np.zeros((len(free), len(solution.coef)))
+    directions[np.arange(len(free)), free] = 1.0
+    return Effects(directions, solution.effects[free])
+
+
+def overall_test(solution: Solution, covariance: Covariance) -> FTest:
+    """Test that every coefficient but the intercept is zero."""
+    slopes = np.arange(int(solution.intercept), len(solution.coef))
+    return f_test(solution, covariance, sequential_effects(solution, slopes))
+
+
+def restriction_test(
+    solution: Solution, covariance: Covariance, left: Floats, right: Floats
+) -> FTest:
+    """Test ``left @ coef = right``, whose rows are independent and leave aliased terms out."""
+    units, norms = unit_rows(left @ solution.root)
+    misses = (left @ np.where(solution.aliased, 0.0, solution.coef) - right) / norms
+    basis, triangle = np.linalg.qr(units.T)
+    return f_test(solution, covariance, Effects(basis.T, np.linalg.solve(triangle.T, misses)))
