@@ -176,7 +176,7 @@ def _model_products(moments: Moments, intercept: bool) -> Floats:
 def _triangular_inverse(upper: Floats) -> Floats:
     """By halves, which takes a sixth of the work of a general inverse and needs no SciPy."""
     if len(upper) <= INVERSE_BLOCK:
-        return np.linalg.inv(upper)
+        return np.asarray(np.linalg.inv(upper), dtype=float)
     half = len(upper) // 2
     inverse = np.zeros(upper.shape)
     inverse[:half, :half] = first = _triangular_inverse(upper[:half, :half])

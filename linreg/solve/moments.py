@@ -121,12 +121,12 @@ class Moments:
     def select(self, predictors: Sequence[int] | Integers) -> Moments:
         """The moments of those columns of ``X``, in that order."""
         kept = np.concatenate([[0], np.asarray(predictors, dtype=int) + 1, [-1]])
-        own, square = self.coordinates, np.ix_(kept, kept)
+        own = self.coordinates
         return replace(
             self,
             coordinates=replace(own, shift=own.shift[kept], exponents=own.exponents[kept]),
-            products=self.products[:, *square],
-            rounding=self.rounding[square],
+            products=self.products[:, kept[:, None], kept],
+            rounding=self.rounding[kept[:, None], kept],
             resolution=self.resolution[kept],
         )
 

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/installed
+NIST ?= nist
+
+.PHONY: book test refresh lint browser wheel nist bench mutants lock
+
+# Execute every chapter and write _build/html. Without -W a failing cell would still exit 0.
+book: $(READY)
+	$(BIN)/jupyter-book build . -W --keep-going -n
+
+# Unit tests, doctests, and every chapter against its stored outputs.
+test: $(READY)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --nbval --nbval-current-env tests linreg chapters
+
+# Execute the chapters and store their outputs.
+refresh: $(READY)
+	$(BIN)/python -m linreg.book refresh
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Load every page of a built book in Chromium.
+browser: $(READY)
+	$(BIN)/python -m pytest tests/browser
+
+# Install a wheel and a git URL into clean environments, and use each.
+wheel: $(READY)
+	$(BIN)/python -m pytest tests/install
+
+# Certified digits on NIST's problems, whose .dat files are in the folder NIST.
+nist: $(READY)
+	$(BIN)/python -m benchmarks.nist $(NIST)
+
+# Needs uv. The lock holds for every platform and for Python 3.11 on.
+lock:
+	uv pip compile pyproject.toml --quiet --extra dev --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command "make lock" -o requirements.txt
+
+$(READY): requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -r requirements.txt -e .
+	touch $@

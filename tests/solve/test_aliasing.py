@@ -1,0 +1,61 @@
+"""A column is aliased when it repeats earlier ones to within the rounding of the data."""
+
+import numpy as np
+import pytest
+
+import linreg
+from tests.support.exact import exact_fit
+
+
+def columns(seed, n_rows=40):
+    rng = np.random.default_rng(seed)
+    return rng, *rng.normal(size=(4, n_rows))
+
+
+def aliased_fit(*predictors, y, **options):
+    with pytest.warns(linreg.LinregWarning):
+        return linreg.ols(np.column_stack(predictors), y, **options)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_sum_is_aliased_in_any_units_and_at_any_offset(seed):
+    rng, x, z, later, y = columns(seed)
+    units = 10.0 ** rng.uniform(-20, 20, 3)
+    offsets = 10.0 ** rng.uniform(0, 9, 3) * (seed % 2)
+    x, z, total = (np.array([x, z, x + z]) + offsets[:, None]) * units[:, None]
+    weights = 10.0 ** rng.uniform(-3, 3, len(y)) if seed % 3 == 0 else None
+    coef = aliased_fit(x, z, total, later, y=y, weights=weights).coef
+    assert coef.isna().tolist() == [False, False, False, True, False]
+    assert exact_fit(np.column_stack([x, z, later]), y, weights).error(coef.dropna()) <= 1e-11
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [np.float32, np.vectorize(lambda value: float(f"{value:.15g}"))],
+    ids=["float32", "fifteen digits"],
+)
+def test_a_sum_is_aliased_after_coarser_storage(stored):
+    _, x, z, _, y = columns(0)
+    coef = aliased_fit(stored(x), stored(z), stored(x + z), y=y).coef
+    assert coef.isna().tolist() == [False, False, False, True]
+
+
+@pytest.mark.parametrize("offset", [1e12, 1e15, 2.0**53 - 100])
+def test_whole_numbers_are_never_lost_in_their_offset(offset):
+    rng, _, _, _, y = columns(1)
+    x = offset + rng.integers(0, 8, len(y))
+    assert exact_fit(x, y).error(linreg.ols(x, y).coef) <= 1e-11
+
+
+def test_one_heavy_row_does_not_hide_the_others():
+    _, x, z, _, y = columns(2)
+    X, weights = np.column_stack([x, z]), np.r_[1e40, np.ones(len(y) - 1)]
+    assert exact_fit(X, y, weights).error(linreg.ols(X, y, weights=weights).coef) <= 1e-11
+
+
+def test_a_relation_through_a_nearly_aliased_column():
+    _, x, z, later, y = columns(3)
+    close = x + 1e-10 * z
+    coef = aliased_fit(x, close, close - x, later, 0 * x, 2 * later, y=y).coef
+    assert coef.isna().tolist() == [False, False, False, True, False, True, True]
+    assert exact_fit(np.column_stack([x, close, later]), y).error(coef.dropna()) <= 1e-11

@@ -1,0 +1,51 @@
+"""Extended-precision arithmetic against fractions."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from linreg.rounding import two_product, two_sum
+from linreg.solve.extended import add, half_gram, matmul, relative_error
+
+exact = np.vectorize(Fraction, otypes=[object])
+
+
+def value(expansion):
+    return sum(exact(part) for part in expansion)
+
+
+def uneven(rng, *shape):
+    return rng.normal(size=shape) * 2.0 ** rng.integers(-30, 3, shape)
+
+
+def test_sums_and_products_lose_nothing():
+    a, b = uneven(np.random.default_rng(0), 2, 500)
+    assert (value(two_sum(a, b)) == exact(a) + exact(b)).all()
+    assert (value(two_product(a, b)) == exact(a) * exact(b)).all()
+
+
+def test_add_puts_the_rounded_sum_first():
+    terms = [np.array([v]) for v in (1e30, 0.1, -1e30, 1e-25)]
+    total = add(terms, 3)
+    assert total[0] == 0.1
+    assert value(total) == value(terms)
+
+
+@pytest.mark.parametrize("slices", range(2, 10))
+def test_matmul_keeps_its_error_bound(slices):
+    rng = np.random.default_rng(slices)
+    a = add([uneven(rng, 4, 60), 1e-17 * uneven(rng, 4, 60)], 2)
+    b = add([uneven(rng, 60, 3) * 1e-18**k for k in range(3)], 3)
+    error = np.abs(value(matmul(a, b, slices)) - value(a) @ value(b)).astype(float)
+    norms = np.outer(np.linalg.norm(a[0], axis=1), np.linalg.norm(b[0], axis=0))
+    assert (error <= relative_error(slices) * norms).all()
+
+
+@pytest.mark.parametrize("slices", range(2, 8))
+def test_gram_keeps_its_error_bound(slices):
+    rows = uneven(np.random.default_rng(slices), 700, 3)
+    half = value(half_gram([rows], slices)[0])
+    error = np.abs(half + half.T - exact(rows).T @ exact(rows)).astype(float)
+    norms = np.linalg.norm(rows, axis=0)
+    assert (error <= relative_error(slices) * np.outer(norms, norms)).all()
