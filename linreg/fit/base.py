@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
@@ -152,14 +152,20 @@ class Fit(ABC):
         self.design.check_unchanged()
         return self.design
 
-    @cached_property
+    @property
     def _index(self) -> pd.Index:
-        import pandas as pd
-
-        return pd.Index(coefficient_names(self.recipe))
+        # A view of its own for each result, since even an index can be renamed in place.
+        return _shared_index(coefficient_names(self.recipe)).view()
 
     def _per_term(self, values: Floats, name: str) -> pd.Series:
         import pandas as pd
 
-        # A view of the index, since even an index can be renamed in place.
-        return pd.Series(values.copy(), index=self._index.view(), name=name, copy=False)
+        return pd.Series(values.copy(), index=self._index, name=name, copy=False)
+
+
+@lru_cache(maxsize=16)
+def _shared_index(names: tuple[str, ...]) -> pd.Index:
+    """Making an index of text costs a third as much as a small fit, so loops reuse one."""
+    import pandas as pd
+
+    return pd.Index(names)

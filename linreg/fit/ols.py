@@ -65,7 +65,8 @@ def ols(
     kind = _covariance_kind(cov, cluster is not None)
     design = build_design(
         formula_or_X,
-        y if data is None else data,
+        y,
+        data=data,
         weights=weights,
         groups=cluster,
         intercept=intercept,

@@ -69,7 +69,7 @@ class OLSFit(Fit):
         """The covariance matrix of the coefficients."""
         values = self.covariance.matrix(self.solution.root)
         values[self.solution.aliased] = values[:, self.solution.aliased] = np.nan
-        return _frame(values, self._index.view(), self._index.view())
+        return _frame(values, self._index, self._index)
 
     @property
     def df_residual(self) -> int:
@@ -115,7 +115,7 @@ class OLSFit(Fit):
         """The ``lower`` and ``upper`` confidence bound of each coefficient."""
         reach = t_multiplier(level, self.df_residual) * self._std_errors
         bounds = np.column_stack([self.solution.coef - reach, self.solution.coef + reach])
-        return _frame(bounds, self._index.view(), ["lower", "upper"])
+        return _frame(bounds, self._index, ["lower", "upper"])
 
     def predict(self, new: Any) -> pd.Series:
         """Predict each row of ``new``. A row that is incomplete or not estimable gives NaN."""
@@ -154,12 +154,7 @@ class OLSFit(Fit):
                 "Pass weights= to give the new rows' own."
             )
         bounds = partial(prediction.intervals, self.solution, self.covariance, multiplier, noisy)
-        return self.recipe.predict(
-            new,
-            bounds,
-            ["fit", "lower", "upper"],
-            **({} if weights is None else {"weights": weights}),
-        )
+        return self.recipe.predict(new, bounds, ["fit", "lower", "upper"], weights)
 
     def influence(self) -> pd.DataFrame:
         """How much each row sways the fit. Lazy on Dask.

@@ -40,12 +40,15 @@ def notes_on(design: Design, solution: Solution, covariance: Covariance) -> Iter
             "There are as many coefficients as rows, so the fit is exact and no degrees of "
             "freedom are left. Standard errors, intervals and tests are undefined (NaN)."
         )
-    if covariance.blind is not None:
-        yield _pinned_rows(design, solution, covariance, names)
-    elif covariance.meat is not None:
+    if covariance.meat is not None:
+        unknown = np.isnan(covariance.std_errors(solution.root)) & ~solution.aliased
+        terms = _listed([f"'{names[position]}'" for position in np.flatnonzero(unknown)])
         test = overall_test(solution, covariance)
-        if test.df and math.isnan(test.f):
-            yield _singular_meat(covariance, test.df)
+        undefined = [f"standard errors and tests for {terms}"] if terms else []
+        undefined += ["the overall F test"] if test.df and math.isnan(test.f) else []
+        if undefined:
+            cause = _hidden_variance(design, solution, covariance, test.df)
+            yield f"{cause} That leaves undefined (NaN): {', and '.join(undefined)}."
 
 
 def _aliasing(solution: Solution, names: Sequence[str]) -> str:
@@ -66,7 +69,7 @@ def _aliasing(solution: Solution, names: Sequence[str]) -> str:
 
 
 def _combination(relation: Floats, names: Sequence[str], intercept: bool) -> str:
-    used = np.flatnonzero(relation)
+    used = np.flatnonzero(relation).tolist()
     text = ""
     for position in used[:LISTED]:
         size = f"{abs(relation[position]):.10g}"
@@ -78,34 +81,28 @@ def _combination(relation: Floats, names: Sequence[str], intercept: bool) -> str
     return text + rest or "0"
 
 
-def _pinned_rows(
-    design: Design, solution: Solution, covariance: Covariance, names: Sequence[str]
-) -> str:
-    assert covariance.blind is not None
-    count = round(np.trace(covariance.blind))
-    labels = design.find_rows(partial(_is_pinned, solution), LISTED)
-    rows = _listed([str(label) for label in labels], count=count)
-    unknown = np.isnan(covariance.std_errors(solution.root)) & ~solution.aliased
-    terms = _listed([f"'{names[position]}'" for position in np.flatnonzero(unknown)])
-    subject = f"Row {rows} has" if count == 1 else f"Rows {rows} have"
+def _hidden_variance(design: Design, solution: Solution, covariance: Covariance, df: int) -> str:
+    if covariance.blind is not None:
+        count = round(np.trace(covariance.blind))
+        labels = design.find_rows(partial(_is_pinned, solution), LISTED)
+        rows = _listed([str(label) for label in labels], count=count)
+        subject = f"Row {rows} has" if count == 1 else f"Rows {rows} have"
+        return (
+            f"{subject} leverage 1: the fit must pass through such a row, so {covariance.kind} "
+            "cannot tell its variance from its residual."
+        )
+    if 0 < covariance.n_clusters <= df:
+        return (
+            f"{covariance.n_clusters:,} clusters are too few to test {df:,} coefficients at once."
+        )
     return (
-        f"{subject} leverage 1: the fit must pass through such a row, so its residual says "
-        f"nothing about its variance. {covariance.kind} standard errors and tests are undefined "
-        f"(NaN) for {terms}."
+        "The residuals show no variance for part of the model, as when a term rests on one "
+        f"{'cluster' if covariance.n_clusters else 'row'} alone."
     )
 
 
 def _is_pinned(solution: Solution, matrix: Matrix) -> Booleans:
     return leverages(solution, matrix) == 1
-
-
-def _singular_meat(covariance: Covariance, df: int) -> str:
-    cause = "the residuals show no variance for some combination of the coefficients"
-    if 0 < covariance.n_clusters <= df:
-        cause = (
-            f"{covariance.n_clusters:,} clusters are too few to test {df:,} coefficients at once"
-        )
-    return f"The overall F test is undefined (NaN): {cause}."
 
 
 def _listed(items: Sequence[str], separator: str = ", ", count: int | None = None) -> str:

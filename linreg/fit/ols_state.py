@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from linreg.fit.base import coefficient_names
 from linreg.fit.record import Record
 from linreg.inference.covariance import Covariance
@@ -14,6 +16,9 @@ from linreg.solve.solution import Solution
 if TYPE_CHECKING:
     from linreg.design import Recipe
     from linreg.fit.ols_fit import OLSFit
+
+# No float has a larger power of two than this.
+_MAX_EXPONENT = 1074
 
 
 def state_of(fit: OLSFit) -> dict[str, Any]:
@@ -30,15 +35,34 @@ def state_of(fit: OLSFit) -> dict[str, Any]:
 
 def fields_from(state: Record, recipe: Recipe) -> dict[str, Any]:
     size = len(coefficient_names(recipe))
+    _check_solution(state.record("solution"), recipe)
     solution = state.build("solution", Solution.from_dict)
-    if len(solution.coef) != size or solution.intercept != recipe.intercept:
-        raise state.fault("solution", "does not match the columns of the recipe")
+    if solution.n_rows < size:
+        raise state.fault("solution", "has fewer rows than coefficients")
     kind, sigma = state.text("cov", KINDS), residual_std(solution)
-    meat = state.array("meat", size, size) if kind != "classical" and sigma > 0 else None
-    blind = state.array("blind", size, size) if state.has("blind") else None
+    meat = state.finite("meat", size, size) if kind != "classical" and sigma > 0 else None
+    blind = state.finite("blind", size, size) if state.has("blind") else None
     return {
         "solution": solution,
         "covariance": Covariance(kind, sigma, meat, blind, state.count("n_clusters")),
         "weighted": state.flag("weighted"),
         "log_weight_sum": state.number("log_weight_sum"),
     }
+
+
+def _check_solution(saved: Record, recipe: Recipe) -> None:
+    width = len(recipe.names) + 2
+    if saved.flag("intercept") != recipe.intercept:
+        raise saved.fault("intercept", "contradicts the recipe")
+    for key in ("n_rows", "slices"):
+        saved.count(key)
+    for key in ("shift", "constants"):
+        saved.finite(key, width)
+    for key in ("lengths", "norms", "column_rounding"):
+        if (saved.finite(key, width) < 0).any():
+            raise saved.fault(key, "must not be negative")
+    for key, shape in (("exponents", [width]), ("weight_exponent", [])):
+        if (np.abs(saved.finite(key, *shape)) > _MAX_EXPONENT).any():
+            raise saved.fault(key, "is out of range")
+    saved.finite("vectors", None, width * (width - 1) // 2)
+    saved.finite("effects", width - 2 + recipe.intercept)

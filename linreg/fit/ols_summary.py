@@ -30,7 +30,7 @@ def summarise(fit: OLSFit, level: float) -> Summary:
     return Summary(
         "Weighted least squares" if fit.weighted else "Ordinary least squares",
         list(_facts(fit)),
-        pd.DataFrame(columns, index=fit._index.view()),
+        pd.DataFrame(columns, index=fit._index),
         list(_statistics(fit)),
         [*fit.notes, *_remarks(fit)],
         level=level,

@@ -80,9 +80,17 @@ class Record:
         if not fits:
             raise self.fault(key, f"must have shape {shape}" if shape else "must be one number")
         try:
+            if set(map(type, cells.flat)) == {float}:
+                return cells.astype(float)
             return np.array([_number(cell) for cell in cells.flat]).reshape(cells.shape)
         except (KeyError, TypeError, OverflowError):
             raise self.fault(key, "holds something that is not a number") from None
+
+    def finite(self, key: str, *shape: int | None) -> Floats:
+        values = self.array(key, *shape)
+        if not np.isfinite(values).all():
+            raise self.fault(key, "must hold finite numbers")
+        return values
 
     def build(self, key: str, from_dict: Callable[[dict[str, Any]], Value]) -> Value:
         """An object that reads and checks its own entries."""
@@ -92,7 +100,8 @@ class Record:
         except KeyError as error:
             raise self.fault(key, f"lacks {error}") from error
         except (ValueError, TypeError, IndexError, AttributeError, OverflowError) as error:
-            raise self.fault(key, f"cannot be read ({str(error).rstrip('.')})") from error
+            cause = str(error).partition(". ")[0].rstrip(".")
+            raise self.fault(key, f"cannot be read ({cause})") from error
 
     def fault(self, key: str, cause: str) -> InputError:
         return InputError(f"'{self.prefix}{key}' {cause}")

@@ -21,6 +21,7 @@ VERSION = 1
 # The module and class of each kind. A file only ever picks from this table.
 KINDS = {
     "ols": ("ols_fit", "OLSFit"),
+    "gradient_descent": ("descent_fit", "DescentFit"),
 }
 # The format's name is the first entry of every file that we write.
 _HEAD_BYTES = 256
@@ -101,8 +102,9 @@ def _parse(content: bytes, name: str) -> dict[str, Any]:
 
 
 def _restore(document: Record) -> Fit:
-    if document.count("version") < 1:
-        raise document.fault("version", "must be at least 1")
+    for key in ("version", "n_obs"):
+        if document.count(key) < 1:
+            raise document.fault(key, "must be at least 1")
     module, name = KINDS[document.text("kind", KINDS)]
     kind = getattr(importlib.import_module(f"linreg.fit.{module}"), name)
     recipe = document.build("recipe", Recipe.from_dict)

@@ -45,22 +45,22 @@ def jarque_bera(source: Source, solution: Solution) -> tuple[float, float]:
     return statistic, chi_squared_p_value(statistic, 2)
 
 
-# Each test, and what passing and failing it mean. pandas cuts text off at 50 characters.
+# Each test, and what passing and failing it mean. Short, so that the table fits a terminal.
 _CHECKS = {
     "Breusch-Pagan": (
         breusch_pagan,
-        "No sign that the errors' spread changes.",
-        "The errors' spread changes: use robust errors.",
+        "No sign that the spread changes.",
+        "The spread changes: use robust errors.",
     ),
     "Durbin-Watson": (
         durbin_watson,
-        "No sign that neighbouring rows' errors are alike.",
-        "Neighbouring rows' errors are alike: check order.",
+        "No sign that errors come in runs.",
+        "Errors come in runs: rows are linked.",
     ),
     "Jarque-Bera": (
         jarque_bera,
-        "No sign that the errors are not normal.",
-        "The errors are not normal: see the Q-Q plot.",
+        "No sign that errors are not normal.",
+        "Errors are not normal: see a Q-Q plot.",
     ),
 }
 

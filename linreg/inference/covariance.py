@@ -17,7 +17,7 @@ from linreg.inference.norms import norm, row_norms, unit_rows
 
 # A unit direction that overlaps the blind ones by more than rounding has no variance estimate.
 _OVERLAP = 1e-8
-# A variance this small, beside the classical one or the largest, is rounding error.
+# A variance this small, beside the terms that make it up, is rounding error.
 _SINGULAR = 1e-13
 
 
@@ -64,17 +64,20 @@ class Covariance:
         """The covariance matrix of ``rows @ effects``."""
         units, norms = unit_rows(rows)
         inner = units @ units.T if self.meat is None else units @ self.meat @ units.T
-        scales = np.where(self._is_blind(units), np.nan, self.sigma * norms)
+        scales = np.where(np.isnan(self.std_errors(rows)), np.nan, self.sigma * norms)
         with np.errstate(over="ignore", under="ignore", invalid="ignore"):
             return (inner + inner.T) / 2 * np.outer(scales, scales)
 
     def std_errors(self, rows: Floats) -> Floats:
-        """The standard error of each entry of ``rows @ effects``."""
+        """The standard error of each entry of ``rows @ effects``, or NaN if the data hide it."""
         if self.meat is None:
             return self.sigma * row_norms(rows)
         units, norms = unit_rows(rows)
-        variances = np.maximum(np.einsum("ij,ij->i", units @ self.meat, units), 0.0)
-        return np.where(self._is_blind(units), np.nan, self.sigma * norms * np.sqrt(variances))
+        variances = np.einsum("ij,ij->i", units @ self.meat, units)
+        uncancelled = np.square(np.abs(units) @ np.sqrt(np.abs(self.meat.diagonal())))
+        vanished = (variances <= _SINGULAR * (uncancelled + _SINGULAR)) & (norms > 0)
+        variances[vanished | self._is_blind(units)] = np.nan
+        return self.sigma * norms * np.sqrt(variances)
 
     def wald_f(self, effects: Effects) -> float:
         """The F statistic, or NaN if the covariance of these effects is singular or unknown."""

@@ -31,7 +31,7 @@ def parse_hypothesis(
 
     ``names`` gives the positions, among ``size`` coefficients, that each name stands for.
     """
-    texts = hypothesis if isinstance(hypothesis, list | tuple) else [hypothesis]
+    texts: Sequence[Any] = hypothesis if isinstance(hypothesis, list | tuple) else [hypothesis]
     if not texts or not all(isinstance(text, str) and text.strip() for text in texts):
         raise InputError(f"The hypothesis must be text, but is {hypothesis!r}. {_EXAMPLE}")
     rows = [

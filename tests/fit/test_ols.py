@@ -172,6 +172,13 @@ def test_too_few_clusters_for_the_overall_test():
     assert fit.std_errors.notna().all()
 
 
+def test_a_variance_that_is_only_rounding_is_not_reported():
+    fit = warned("rests on one cluster", "y ~ g", D, cluster="g")
+    assert fit.p_values.isna().all()
+    fit = warned("rests on one row.*'Intercept'", "y ~ d", small_table(d=[1] * 7 + [0]), cov="HC0")
+    assert fit.std_errors.isna().tolist() == [True, False]
+
+
 def test_conventions_follow_r():
     close(ols("y ~ x", D).aic, 45.20045913)
     for fit in (ols("y ~ 0 + x", D), ols(D["x"], D["y"], intercept=False)):

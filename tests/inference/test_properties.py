@@ -137,11 +137,11 @@ def test_the_chance_of_a_negative_sum_matches_cauchy(ratio):
 
 
 def test_each_check_finds_its_own_fault():
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     x, noise = rng.uniform(1, 5, 300), rng.normal(size=300)
     faults = {
         "Breusch-Pagan": (noise * x, "spread changes: use robust"),
-        "Durbin-Watson": (noise + np.roll(noise, 1), "are alike: check order"),
+        "Durbin-Watson": (noise + np.roll(noise, 1), "runs: rows are linked"),
         "Jarque-Bera": (np.exp(noise), "not normal: see"),
     }
     clean = linreg.ols(x, x + noise).check_assumptions()
