@@ -23,6 +23,8 @@ _HOMES = {
     "OLSFit": "fit.ols_fit",
     "compare": "fit.compare",
     "load": "fit.saving",
+    "DescentFit": "fit.descent_fit",
+    "gradient_descent": "fit.descent",
     "ols": "fit.ols",
     "polynomial": "fit.ols",
 }

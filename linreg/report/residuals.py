@@ -13,7 +13,7 @@ from linreg.arrays import Floats
 from linreg.report import canvas
 from linreg.report.points import draw_points, draw_smooth, label_points, most_extreme
 
-COOK_LEVELS = (0.5, 1.0)
+COOK_LEVELS = {0.5: "--", 1.0: "-."}
 LISTED_ROWS = 3
 
 
@@ -89,6 +89,7 @@ def draw_leverage(rows: Residuals, ax: Axes | None) -> Axes:
         ax.axhline(0, **canvas.guide())
         _draw_cloud(ax, x, y)
         ax.set_xlim(0, 1.08 * x.max() or 1)
+        ax.ticklabel_format(axis="x", scilimits=(-3, 1))
         _draw_cook_contours(ax, rows.rank)
         _label_extremes(ax, x, y, np.nan_to_num(rows.cooks_distance[shown]), rows.labels[shown])
     return ax
@@ -135,21 +136,12 @@ def _draw_cook_contours(ax: Axes, rank: int) -> None:
     bottom, top = ax.set_ylim(ax.get_ylim())
     last = min(ax.get_xlim()[1], 0.999)
     leverage = np.linspace(last / 100, last, 100)
-    for level in COOK_LEVELS:
-        for sign in (1, -1):
-            residual = sign * np.sqrt(level * rank * (1 - leverage) / leverage)
-            inside = np.flatnonzero((0.9 * bottom < residual) & (residual < 0.9 * top))
-            if len(inside) == 0:
-                continue
-            ax.plot(leverage, residual, label=f"Cook's distance {level:g}", **canvas.guide("--"))
-            ax.annotate(
-                f"D = {level:g}",
-                (leverage[inside[0]], residual[inside[0]]),
-                xytext=(-3, 0),
-                textcoords="offset points",
-                ha="right",
-                va="top" if sign > 0 else "bottom",
-                fontsize="x-small",
-                alpha=0.7,
-                in_layout=False,
-            )
+    visible = False
+    for level, linestyle in COOK_LEVELS.items():
+        residual = np.sqrt(level * rank * (1 - leverage) / leverage)
+        if residual[-1] < max(top, -bottom):
+            both = np.r_[leverage, np.nan, leverage], np.r_[residual, np.nan, -residual]
+            ax.plot(*both, label=f"Cook's distance {level:g}", **canvas.guide(linestyle))
+            visible = True
+    if visible:
+        ax.legend(loc="best", fontsize="x-small")

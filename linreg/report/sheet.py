@@ -17,6 +17,7 @@ Pairs = Sequence[tuple[str, Any]]
 HEADINGS = {
     "estimate": "Estimate",
     "std_error": "Std. error",
+    "closed_form": "Closed form",
     "t": "t",
     "p": "p",
     "lower": "Lower {level}",
@@ -87,7 +88,7 @@ def format_columns(table: pd.DataFrame) -> list[list[str]]:
 def _format_cell(column: str, value: Any, error: float, aliased: bool) -> str:
     if aliased:
         return "aliased" if column == "estimate" else ""
-    if column in ("estimate", "std_error", "lower", "upper"):
+    if column in ("estimate", "closed_form", "std_error", "lower", "upper"):
         return format_estimate(value, error)
     if column == "t":
         return format_t(value)

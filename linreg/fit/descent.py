@@ -1,0 +1,177 @@
+"""The gradient-descent fitter."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from linreg.design import Design, build_design
+from linreg.errors import ConvergenceError, InputError, warn
+from linreg.fit.base import coefficient_names
+from linreg.fit.descent_fit import CONVERGED, DescentFit
+from linreg.fit.ols import check_enough_rows
+from linreg.fit.ols_notes import aliasing_note
+from linreg.solve.descent import Schedule, descend, whitened_rate
+from linreg.solve.descent_problem import Reached, Setting
+from linreg.solve.least_squares import least_squares
+
+# Descent holds the model's columns as one array of floats: at most 4 GB.
+MAX_CELLS = 500_000_000
+MAX_EPOCHS = 100_000_000
+# When epochs is not given. A chosen rate needs a few dozen, and a given one may never arrive.
+WHITENED_EPOCHS = 1000
+PLAIN_STEPS = 10_000
+MIN_PLAIN_EPOCHS = 10
+
+
+def gradient_descent(
+    formula_or_X: Any,
+    y: Any = None,
+    *,
+    data: Any = None,
+    weights: Any = None,
+    intercept: bool = True,
+    learning_rate: float | None = None,
+    epochs: int | None = None,
+    batch_size: int | None = None,
+    seed: int = 0,
+) -> DescentFit:
+    """Minimise the mean squared error by repeating :func:`linreg.spec.train_step`.
+
+    Parameters
+    ----------
+    formula_or_X, y, data, weights, intercept
+        As for :func:`linreg.ols`. The data must be in memory.
+    learning_rate : float, optional
+        A given rate acts on the data as given, from zero coefficients, just as in
+        ``train_step``. By default the columns are whitened and a stable rate is chosen, so that
+        descent converges whatever their units and correlations.
+    epochs : int, optional
+        The exact number of passes over the rows. By default descent runs until it converges,
+        but with a given ``learning_rate`` it gives up after about 10,000 steps.
+    batch_size : int, optional
+        The rows in each step, shuffled every epoch. The default is all of them.
+    seed : int
+        Seeds the shuffling.
+
+    Returns
+    -------
+    DescentFit
+        With a warning, if your ``learning_rate`` or ``epochs`` left it short of the optimum.
+
+    Raises
+    ------
+    ConvergenceError
+        If ``learning_rate`` diverges. The message gives the stable limit.
+
+    Examples
+    --------
+    >>> import linreg
+    >>> fit = linreg.gradient_descent("mpg ~ disp", linreg.datasets.mtcars())
+    >>> round(float(fit.coef["disp"]), 8), fit.converged
+    (-0.04121512, True)
+    """
+    rate = None if learning_rate is None else _checked_rate(learning_rate)
+    epochs = None if epochs is None else _whole("epochs", epochs, 1, MAX_EPOCHS)
+    batch_size = None if batch_size is None else _whole("batch_size", batch_size, 1)
+    seed = _whole("seed", seed, 0)
+    design = build_design(formula_or_X, y, data=data, weights=weights, intercept=intercept)
+    setting = _setting(design, whitened=rate is None)
+    n_rows, problem = design.matrix.n_rows, setting.pose()
+    batch_size = batch_size if batch_size and batch_size < n_rows else None
+    schedule = Schedule(
+        rate=rate or whitened_rate(problem, batch_size),
+        epochs=epochs or _most_epochs(setting.whitened, n_rows, batch_size),
+        stop_early=epochs is None,
+        batch_size=batch_size,
+        seed=seed,
+    )
+    parameters, losses = descend(problem, schedule)
+    reached = setting.reached(problem, parameters)
+    notes = (*design.notes, *_notes(design, reached), *_shortfall(reached, schedule, setting))
+    for note in notes:
+        warn(note)
+    with np.errstate(over="ignore", invalid="ignore"):  # y may be too large to square.
+        losses = losses * setting.loss_unit
+    return DescentFit(
+        recipe=design.recipe,
+        design=design,
+        solution=reached,
+        notes=notes,
+        n_obs=n_rows,
+        r_squared=reached.r_squared,
+        learning_rate=schedule.rate,
+        whitened=setting.whitened,
+        batch_size=batch_size,
+        seed=seed,
+        _losses=losses,
+        _total_weight=setting.total_weight,
+    )
+
+
+def _setting(design: Design, whitened: bool) -> Setting:
+    if design.lazy:
+        raise InputError(
+            "gradient_descent reads the rows many times, so it needs them in memory. Call "
+            ".compute() on the Dask data, or use linreg.ols, which finds the same optimum."
+        )
+    matrix, width = design.matrix, len(coefficient_names(design.recipe))
+    check_enough_rows(design, matrix.n_rows)
+    if matrix.n_rows * width > MAX_CELLS:
+        raise InputError(
+            f"gradient_descent would hold {matrix.n_rows:,} rows of {width:,} columns, past its "
+            f"limit of {MAX_CELLS:,} values. Use linreg.ols, which finds the same optimum."
+        )
+    total_weight = matrix.n_rows if matrix.weights is None else matrix.weights.sum()
+    return Setting(
+        matrix, least_squares(design, design.recipe.intercept), float(total_weight), whitened
+    )
+
+
+def _most_epochs(whitened: bool, n_rows: int, batch_size: int | None) -> int:
+    if whitened:
+        return WHITENED_EPOCHS
+    return max(MIN_PLAIN_EPOCHS, PLAIN_STEPS // math.ceil(n_rows / (batch_size or n_rows)))
+
+
+def _notes(design: Design, reached: Reached) -> Iterator[str]:
+    if reached.optimum.aliased.any():
+        yield aliasing_note(reached.optimum, coefficient_names(design.recipe))
+    if math.isnan(reached.r_squared):
+        yield (
+            f"The response '{design.recipe.response}' has no variation to explain, so R-squared "
+            "is undefined (NaN)."
+        )
+
+
+def _shortfall(reached: Reached, schedule: Schedule, setting: Setting) -> Iterator[str]:
+    if reached.distance <= CONVERGED:
+        return
+    stopped = (
+        f"Gradient descent has not converged after {schedule.epochs:,} "
+        f"epoch{'s' * (schedule.epochs != 1)}: its fitted values are {reached.distance:.2g} "
+        "standard deviations of the response from the closed form's."
+    )
+    if setting.whitened and schedule.stop_early:
+        raise ConvergenceError(f"{stopped} Use linreg.ols.")
+    chosen = {"learning_rate": not setting.whitened, "epochs": not schedule.stop_early}
+    given = " and ".join(name for name, is_given in chosen.items() if is_given)
+    yield f"{stopped} Leave {given} out to reach the optimum."
+
+
+def _checked_rate(rate: Any) -> float:
+    if isinstance(rate, numbers.Real) and not isinstance(rate, bool) and 0 < float(rate) < math.inf:
+        return float(rate)
+    raise InputError(f"learning_rate must be a positive number or None, but is {rate!r}.")
+
+
+def _whole(name: str, value: Any, low: int, high: int = 2**63 - 1) -> int:
+    if not isinstance(value, numbers.Integral) or isinstance(value, bool) or int(value) < low:
+        raise InputError(f"{name} must be a whole number, at least {low}, but is {value!r}.")
+    if int(value) > high:
+        raise InputError(f"{name} must be at most {high:,}, but is {int(value):,}.")
+    return int(value)

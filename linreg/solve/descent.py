@@ -1,0 +1,158 @@
+"""Gradient descent as a loop over :func:`linreg.spec.train_step`."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from linreg.arrays import Floats, Integers
+from linreg.errors import ConvergenceError
+from linreg.progress import Progress
+from linreg.spec import Model, mse_loss_grad, train_step
+
+# Descent stops once the predictions are this near the optimum's, relative to the spread of y.
+TOLERANCE = 1e-11
+# On whitened columns the limit is 1, and this takes off nine tenths of the error in a step.
+WHITENED_RATE = 0.45
+# An epoch of minibatches whose rates add up to more only adds noise.
+EPOCH_RATE = 3.0
+# The noise of minibatches can raise the loss above its start, but not by this factor.
+BLOW_UP = 100.0
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Minimise the mean of ``(columns @ parameters - targets)²``, starting from zero.
+
+    ``whitener`` is the matrix that would whiten the columns, over the spread of y. It is None
+    if they are whitened already, and the targets scaled.
+    """
+
+    columns: Floats
+    targets: Floats
+    whitener: Floats | None = None
+
+    def step(self, parameters: Floats, rate: float) -> tuple[float, Floats]:
+        """The loss before a step on all rows, and the parameters after it."""
+        return _step(parameters, self.columns, self.targets, rate)
+
+    def gradient(self, parameters: Floats) -> Floats:
+        return mse_loss_grad(self.columns @ parameters, self.targets) @ self.columns
+
+    def gap(self, gradient: Floats) -> Floats:
+        """How far from the optimum that gradient is found. Whitened, the Hessian is 2 I."""
+        return (gradient if self.whitener is None else gradient @ self.whitener) / 2
+
+    @cached_property
+    def stable_limit(self) -> float:
+        """2 over the largest eigenvalue of the Hessian, which is 2 XᵀX / n."""
+        products = self.columns.T @ self.columns / len(self.columns)
+        if not np.isfinite(products).all():
+            return 0.0
+        largest = float(np.linalg.eigvalsh(products).max(initial=0.0))
+        return 1 / largest if largest else math.inf
+
+    @cached_property
+    def longest_row(self) -> float:
+        """The greatest squared length of a row. No batch is unstable below its reciprocal."""
+        return float(np.vecdot(self.columns, self.columns).max())
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """``epochs`` is exact unless ``stop_early``. A ``batch_size`` of None takes all the rows."""
+
+    rate: float
+    epochs: int
+    stop_early: bool
+    batch_size: int | None
+    seed: int
+
+
+def whitened_rate(problem: Problem, batch_size: int | None) -> float:
+    """A rate at which variance-reduced steps on whitened columns are stable."""
+    if batch_size is None:
+        return WHITENED_RATE
+    share = batch_size / len(problem.targets)
+    curvature = 1 + (1 - share) * problem.longest_row / batch_size
+    return min(WHITENED_RATE / curvature, EPOCH_RATE * share)
+
+
+def descend(problem: Problem, schedule: Schedule) -> tuple[Floats, Floats]:
+    """The final parameters, and the loss on all rows before each epoch."""
+    rate, plain = schedule.rate, problem.whitener is not None
+    parameters = np.zeros(problem.columns.shape[1])
+    generator = np.random.default_rng(schedule.seed)
+    losses: list[float] = []
+    bar = Progress("Gradient descent", None if schedule.stop_early else schedule.epochs)
+    with bar, np.errstate(over="ignore", invalid="ignore"):
+        if plain and rate >= problem.stable_limit:
+            raise _divergence(problem, schedule)
+        for _ in range(schedule.epochs):
+            loss, stepped = problem.step(parameters, rate)
+            losses.append(loss)
+            full_step = stepped - parameters
+            if schedule.batch_size is None:
+                parameters = stepped
+            else:
+                batches = _batches(generator, len(problem.targets), schedule.batch_size)
+                parameters = _minibatch_epoch(problem, parameters, batches, rate, full_step)
+                _check_stable(problem, schedule, loss, losses[0])
+            bar.advance()
+            if schedule.stop_early and math.hypot(*problem.gap(full_step / rate)) <= TOLERANCE:
+                break
+        if schedule.batch_size is not None:
+            _check_stable(problem, schedule, problem.step(parameters, rate)[0], losses[0])
+    return parameters, np.array(losses)
+
+
+def _step(
+    parameters: Floats, columns: Floats, targets: Floats, rate: float
+) -> tuple[float, Floats]:
+    loss, model = train_step(Model(parameters, 0.0), columns, targets, rate)
+    return loss, model.weights
+
+
+def _batches(generator: np.random.Generator, n_rows: int, size: int) -> list[Integers]:
+    order = generator.permutation(n_rows)
+    return [order[start : start + size] for start in range(0, n_rows, size)]
+
+
+def _minibatch_epoch(
+    problem: Problem, start: Floats, batches: list[Integers], rate: float, full_step: Floats
+) -> Floats:
+    columns, targets = problem.columns, problem.targets
+    if problem.whitener is not None:
+        for rows in batches:
+            start = _step(start, columns.take(rows, axis=0), targets.take(rows), rate)[1]
+        return start
+    # Variance reduction: a batch estimates only how the gradient has changed since the epoch
+    # began. That change is its gradient at the distance moved, with targets of zero.
+    moved, zeros = np.zeros_like(start), np.zeros(len(batches[0]))
+    for rows in batches:
+        share = len(rows) / len(zeros)  # The last batch may be short.
+        moved = _step(moved, columns.take(rows, axis=0), zeros[: len(rows)], share * rate)[1]
+        moved = moved + share * full_step
+    return start + moved
+
+
+def _check_stable(problem: Problem, schedule: Schedule, loss: float, first: float) -> None:
+    if not loss <= BLOW_UP * first:
+        raise _divergence(problem, schedule)
+
+
+def _divergence(problem: Problem, schedule: Schedule) -> ConvergenceError:
+    batches = ""
+    if schedule.batch_size is not None:
+        batches = (
+            " That is for the full batch, and minibatches need less: any size is stable below "
+            f"{1 / problem.longest_row:.4g}."
+        )
+    return ConvergenceError(
+        f"Gradient descent diverges with learning_rate={schedule.rate:g}. On these data the "
+        f"stable limit is {problem.stable_limit:.4g}.{batches} Use a smaller rate, or leave "
+        "learning_rate out to have the columns rescaled and a rate chosen."
+    )
