@@ -12,6 +12,7 @@ import numpy as np
 import sympy as sp
 from IPython import get_ipython
 from IPython.display import display
+from sympy.printing.latex import LatexPrinter
 
 from linreg.book.values import ClaimError
 
@@ -35,11 +36,23 @@ def equation(left: Any, *steps: Any) -> None:
     >>> equation(r"\partial_w", sp.diff(w * x, w))
     \partial_w = x
     """
-    name, *sides = map(_latex, (left, *steps))
+    name, *sides = map(latex, (left, *steps))
     plain = " = ".join([name, *sides])
     lines = r" \\ ".join(f"&= {side}" for side in sides)
     rich = rf"\begin{{aligned}} {name} {lines} \end{{aligned}}" if len(sides) > 1 else plain
     emit("latex", f"$${rich}$$", plain)
+
+
+def latex(value: Any) -> str:
+    """Write an expression, or an array of them, as LaTeX. A sum starts with a positive term.
+
+    >>> a, b = sp.symbols("a b")
+    >>> latex(b - a)
+    'b - a'
+    """
+    if isinstance(value, str):
+        return value
+    return _Printer().doprint(sp.Matrix(value) if isinstance(value, np.ndarray | list) else value)
 
 
 def source(*functions: Any) -> None:
@@ -92,10 +105,11 @@ def _print_problem(problem: object) -> None:
         print(textwrap.fill(line, _COLUMNS, break_on_hyphens=False))
 
 
-def _latex(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    return sp.latex(sp.Matrix(value) if isinstance(value, np.ndarray | list) else value)
+class _Printer(LatexPrinter):
+    def _as_ordered_terms(self, expr: sp.Expr, order: Any = None) -> list[sp.Expr]:
+        terms = list(super()._as_ordered_terms(expr, order))
+        signs = [term.could_extract_minus_sign() for term in terms]
+        return [terms.pop(signs.index(min(signs))), *terms]
 
 
 def _undocumented(code: str) -> str:

@@ -1,20 +1,15 @@
 """The API page, written from the public names of the package."""
 
+import ast
 import importlib
 import inspect
 import re
+from typing import Any
 
 from linreg.book.site.ledger import Entry, derivation
+from linreg.book.witness import spec_functions
 
 _MARKER = re.compile(r"<!-- (?P<module>linreg[\w.]*) -->")
-
-
-def public_names(module_name: str) -> list[str]:
-    """List the functions and classes that a module offers, functions first."""
-    module = importlib.import_module(module_name)
-    members = {name: getattr(module, name) for name in getattr(module, "__all__", dir(module))}
-    names = [name for name, member in members.items() if callable(member)]
-    return sorted(names, key=lambda name: inspect.isclass(members[name]))
 
 
 def fill(page: str, ledger: list[Entry]) -> str:
@@ -23,18 +18,45 @@ def fill(page: str, ledger: list[Entry]) -> str:
 
 
 def _module(module: str, ledger: list[Entry]) -> str:
-    blocks = [f".. currentmodule:: {module}"]
-    for name in public_names(module):
-        member = getattr(importlib.import_module(module), name)
-        blocks.append(_directive(name, member))
+    members = _public_members(module)
+    blocks = [f".. automodule:: {module}"]
+    if borrowed := [f"``{name}``" for name, member in members.items() if not _is_ours(member)]:
+        blocks.append(f"Also here, from NumPy: {', '.join(borrowed)}.")
+    for name, member in members.items():
+        if _is_ours(member):
+            blocks.append(_directive(name, member))
         if proof := derivation(f"{module}.{name}", ledger):
             blocks.append(f"   Derived and proved in :ref:`{proof.chapter} <{proof.label}>`.")
     return "```{eval-rst}\n" + "\n\n".join(blocks) + "\n```"
 
 
-def _directive(name: str, member: object) -> str:
+def _public_members(module_name: str) -> dict[str, Any]:
+    """List a module's functions, then its classes, then its errors and warnings."""
+    module = importlib.import_module(module_name)
+    members = [(name, getattr(module, name)) for name in getattr(module, "__all__", dir(module))]
+    offered = [(name, member) for name, member in members if callable(member)]
+    return dict(sorted(offered, key=lambda item: _rank(item[1])))
+
+
+def _rank(member: Any) -> int:
+    return 1 + issubclass(member, Exception) if inspect.isclass(member) else 0
+
+
+def _is_ours(member: Any) -> bool:
+    return getattr(member, "__module__", "").startswith("linreg")
+
+
+def _directive(name: str, member: Any) -> str:
     if not inspect.isclass(member):
-        return f".. autofunction:: {name}"
+        return f".. autofunction:: {name}{_shapes(member)}"
     # Show what a class inherits from the package, but not from scikit-learn or the builtins.
-    foreign = [base.__name__ for base in member.__mro__ if not base.__module__.startswith("linreg")]
-    return f".. autoclass:: {name}\n   :members:\n   :inherited-members: {', '.join(foreign)}"
+    foreign = ", ".join(base.__name__ for base in member.__mro__ if not _is_ours(base))
+    return f".. autoclass:: {name}\n   :members:\n   :inherited-members: {foreign}"
+
+
+def _shapes(function: Any) -> str:
+    """A spec function's annotations are part of its definition, so quote them as written."""
+    if function not in spec_functions().values():
+        return ""
+    node: Any = ast.parse(inspect.getsource(function)).body[0]
+    return f"({ast.unparse(node.args)}) -> {ast.unparse(node.returns)}"
