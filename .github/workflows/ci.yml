@@ -26,6 +26,7 @@ jobs:
       - run: make test
       - run: make book
       - run: make browser
+      - run: make wheel
       - if: matrix.python == '3.11'
         uses: actions/upload-pages-artifact@v3
         with:

@@ -9,7 +9,7 @@ import_extra("IPython", "book")
 from linreg.book.claims import ClaimError, agree, prove
 from linreg.book.figures import axes, show
 from linreg.book.outputs import equation, latex, raises, source, warns
-from linreg.book.sliders import slider
+from linreg.book.sliders import picture_slider, slider
 from linreg.book.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, setup
 from linreg.book.symbols import gradient, matrix, vector
 
@@ -29,6 +29,7 @@ __all__ = [
     "gradient",
     "latex",
     "matrix",
+    "picture_slider",
     "prove",
     "raises",
     "setup",

@@ -14,7 +14,7 @@ from linreg.book.outputs import emit
 from linreg.book.svg import Canvas
 
 # Both sizes keep their text legible when they fill a phone's width.
-_FULL_INCHES, _HALF_INCHES = (5.4, 3.5), (3.5, 3.0)
+_FULL_INCHES, _HALF_INCHES = (5.4, 3.5), (3.3, 2.9)
 _PIXELS_PER_INCH = 98
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import html
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -74,11 +74,10 @@ def slider(
     bodies = [_FALLBACK + canvas.layer() for canvas in canvases]
     readouts = []
     for index, value in enumerate(values):
-        hidden = "" if index == start else ' style="display:none"'
         with _only_new_artists(figures):
             readouts.append(draw(value))
             for number, canvas in enumerate(canvases):
-                bodies[number] += f'<g data-frame="{index}"{hidden}>{canvas.layer()}</g>'
+                bodies[number] += _frame("g", index, start, canvas.layer())
     if not all(isinstance(text, str) and text for text in readouts):
         raise ValueError("draw must return the text to print beside the slider")
     pictures = [
@@ -88,6 +87,26 @@ def slider(
         )
     ]
     emit_figure("".join(pictures) + _control(label, readouts, start), caption)
+
+
+def picture_slider(
+    pictures: Sequence[str], readouts: Sequence[str], *, label: str, caption: str
+) -> None:
+    """Step through SVG pictures that are already drawn, each with its own ``aria-label``.
+
+    >>> dots = [f'<svg aria-label="A dot."><circle r="{r}"/></svg>' for r in (5, 9)]
+    >>> picture_slider(dots, ["small", "large"], label="Size", caption="A dot.")
+    Figure: A dot.
+    """
+    if not len(pictures) == len(readouts) > 1:
+        raise ValueError("a slider needs two pictures or more, and one readout for each")
+    frames = "".join(_frame("div", index, 0, picture) for index, picture in enumerate(pictures))
+    emit_figure(frames + _control(label, list(readouts), 0), caption)
+
+
+def _frame(tag: str, index: int, start: int, content: str) -> str:
+    hidden = "" if index == start else ' style="display:none"'
+    return f'<{tag} data-frame="{index}"{hidden}>{content}</{tag}>'
 
 
 @contextmanager

@@ -37,7 +37,9 @@ def test_the_keyboard_moves_each_slider_and_its_figure(visit, path):
         states = []
         for key in ("Home", "End"):
             figure.get_by_role("slider").press(key)
-            panels = [panel.screenshot() for panel in figure.locator("svg.linreg-panel").all()]
+            panels = [
+                panel.screenshot() for panel in figure.locator("svg[aria-label]:visible").all()
+            ]
             states.append((panels, figure.locator("output").inner_text()))
         (first_picture, first_text), (last_picture, last_text) = states
         assert first_picture != last_picture
