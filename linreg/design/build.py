@@ -11,7 +11,7 @@ from linreg.design import learning
 from linreg.design.columns import library_of
 from linreg.design.design import Design, MemoryDesign
 from linreg.design.frame import Frame
-from linreg.design.limits import MAX_COLUMNS, checked_degree
+from linreg.design.limits import MAX_COLUMNS, check_computed, checked_degree
 from linreg.design.request import Request
 from linreg.design.rows import Tally
 from linreg.errors import InputError
@@ -19,8 +19,9 @@ from linreg.errors import InputError
 
 def build_design(
     first: Any,
-    second: Any,
+    second: Any = None,
     *,
+    data: Any = None,
     weights: Any = None,
     groups: Any = None,
     groups_name: str = "cluster",
@@ -33,6 +34,8 @@ def build_design(
     ----------
     first, second
         A formula and a table, or predictors and a response.
+    data
+        The table, by keyword.
     weights, groups
         Each is a column's name or one value for each row.
     groups_name
@@ -48,7 +51,12 @@ def build_design(
     >>> build_design("y ~ x * g", data).recipe.names
     ('x', 'g[T.b]', 'x:g[T.b]')
     """
-    formula, data, y = (first, second, None) if isinstance(first, str) else (None, first, second)
+    if (second is None) == (data is None) or not (data is None or isinstance(first, str)):
+        raise InputError("Pass a formula and its data, as in ('y ~ x', data), or pass (X, y).")
+    if isinstance(first, str):
+        formula, data, y = first, second if data is None else data, None
+    else:
+        formula, data, y = None, first, second
     return _build(Request(formula, data, y, weights, groups, groups_name, intercept, max_columns))
 
 
@@ -78,13 +86,14 @@ def _build(request: Request) -> Design:
     if isinstance(request.y, str) and "~" in request.y:
         raise InputError("The formula comes first: pass (formula, data).")
     if library_of(request.data) == "dask":
-        from linreg.design.lazy import build_lazily
+        from linreg.design.prepass import build_lazily
 
         return build_lazily(request)
     inputs = request.inputs()
     table, recipe = inputs.table, request.draft(inputs)
     Tally(table.n_rows).require_rows()
     recipe.check_size(request.max_columns)
+    check_computed(table.n_rows, recipe.n_computed)
     if request.degree is None:
         labelled = table.non_numeric(recipe.bare_inputs)
         if labelled:
@@ -97,4 +106,4 @@ def _build(request: Request) -> Design:
         recipe = learning.with_levels(recipe, frame.censuses())
         recipe.check_size(request.max_columns)
     recipe.check_names()
-    return MemoryDesign.of(recipe, frame)
+    return MemoryDesign(recipe, frame)

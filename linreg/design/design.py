@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from linreg.arrays import Floats
 from linreg.design.frame import Frame
 from linreg.design.matrix import Matrix
 from linreg.design.prediction import labelled
@@ -40,6 +41,10 @@ class Design(ABC):
         """Apply ``function`` to each partition that has rows, and add the results with ``+``."""
 
     @abstractmethod
+    def total_with(self, other: Design, function: Callable[[Matrix, Matrix], Result]) -> Result:
+        """As `total`, on the same partition of two designs."""
+
+    @abstractmethod
     def per_row(self, function: RowFunction, columns: str | list[str]) -> Any:
         """The result for each row in use, under the input's row labels."""
 
@@ -52,8 +57,18 @@ class Design(ABC):
         """A design in memory: this one, or a seeded sample of its rows."""
 
     @abstractmethod
+    def sole_input(self) -> Floats | None:
+        """The raw values in the rows used, if they are in memory and the only, numeric, input."""
+
+    @abstractmethod
     def check_unchanged(self) -> None:
         """Raise `InputError` if the caller has changed arrays that were not copied."""
+
+    @staticmethod
+    def _unmatched() -> InputError:
+        return InputError(
+            "The two fits do not hold their rows in the same partitions. Fit both on the same data."
+        )
 
 
 class MemoryDesign(Design):
@@ -61,23 +76,14 @@ class MemoryDesign(Design):
 
     lazy = False
 
-    def __init__(
-        self, recipe: Recipe, matrix: Matrix, index: Any, notes: tuple[str, ...] = ()
-    ) -> None:
-        self.recipe, self.index = recipe, index
-        self.weighted = matrix.weights is not None
-        self._matrix, self._notes = matrix, notes
-        self._watched: list[tuple[Any, int]] = []
-        self._owners: list[Any] = []
+    def __init__(self, recipe: Recipe, frame: Frame, shared_groups: bool = False) -> None:
+        self.recipe, self.index, self.tally = recipe, frame.table.index, frame.tally
+        self._matrix = frame.matrix(recipe, shared_groups)
+        self.weighted = self._matrix.weights is not None
+        self._sole_input = frame.sole_input(recipe)
+        self._watched = frame.watched
+        self._owners = frame.table.owners if frame.borrows else []
         self._changed = False
-
-    @classmethod
-    def of(cls, recipe: Recipe, frame: Frame, shared_groups: bool = False) -> MemoryDesign:
-        matrix = frame.matrix(recipe, shared_groups)
-        design = cls(recipe, matrix, frame.table.index, frame.tally.notes)
-        if frame.borrows:
-            design._watched, design._owners = frame.watched, frame.table.owners
-        return design
 
     @property
     def matrix(self) -> Matrix:
@@ -85,7 +91,7 @@ class MemoryDesign(Design):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self._notes
+        return self.tally.notes
 
     @property
     def labels(self) -> Any:
@@ -97,6 +103,11 @@ class MemoryDesign(Design):
 
     def total(self, function: Callable[[Matrix], Result]) -> Result:
         return function(self._matrix)
+
+    def total_with(self, other: Design, function: Callable[[Matrix, Matrix], Result]) -> Result:
+        if other.lazy:
+            raise self._unmatched()
+        return function(self._matrix, other.matrix)
 
     def per_row(self, function: RowFunction, columns: str | list[str]) -> Any:
         values = function(self._matrix)
@@ -110,6 +121,12 @@ class MemoryDesign(Design):
 
     def sample(self, size: int) -> Design:
         return self
+
+    def sole_input(self) -> Floats | None:
+        values, kept = self._sole_input, self._matrix.kept
+        if values is None:
+            return None
+        return np.array(values if kept is None else values[kept], dtype=np.float64)
 
     def check_unchanged(self) -> None:
         if self._has_changed():

@@ -42,7 +42,7 @@ def encode(
             yield Numbers(first, real.values[:, None], low)
 
 
-def _cells(factors: list[tuple[Integers, bool, Integers]]) -> tuple[Integers, Integers]:
+def _cells(factors: Sequence[tuple[Integers, bool, Integers]]) -> tuple[Integers, Integers]:
     """Each row's combination of levels, and each combination's column offset (-1 for none)."""
     if len(factors) == 1:
         codes, contrasted, offsets = factors[0]

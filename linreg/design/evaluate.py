@@ -21,7 +21,7 @@ from linreg.design.tables import Table
 from linreg.errors import InputError
 
 _FUNCTIONS: dict[str, Any] = {
-    **ELEMENTWISE,
+    **{name: getattr(np, name) for name in ELEMENTWISE},
     **{"+": np.add, "-": np.subtract, "/": np.divide, "^": np.power, "negative": np.negative},
     **{"%": np.mod, "//": np.floor_divide, "minimum": np.minimum, "maximum": np.maximum},
     **{"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal},

@@ -19,16 +19,11 @@ from linreg.design.limits import MAX_CALL_LENGTH, MAX_NESTING, checked_degree
 from linreg.design.nodes import Call, Constant, Node, columns_in
 from linreg.errors import InputError
 
-ELEMENTWISE: dict[str, Any] = {
-    **{
-        name: getattr(np, name)
-        for name in (
-            *("log", "log2", "log10", "log1p", "exp", "exp2", "expm1", "sqrt", "cbrt", "abs"),
-            *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh"),
-            *("floor", "ceil", "round", "sign", "square"),
-        )
-    },
-}
+ELEMENTWISE = (
+    *("log", "log2", "log10", "log1p", "exp", "exp2", "expm1", "sqrt", "cbrt", "abs"),
+    *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh"),
+    *("floor", "ceil", "round", "sign", "square"),
+)
 _SYNONYMS = {
     **{"factor": "C", "as.factor": "C", "relevel": "C", "absolute": "abs", "ceiling": "ceil"},
     **{"arcsin": "asin", "arccos": "acos", "arctan": "atan", "arcsinh": "asinh"},
@@ -43,7 +38,7 @@ _SIGNATURES: dict[str, tuple[int, dict[str, Any]]] = {
     "poly": (1, {"degree": 1, "raw": False}),
     "scale": (1, {"center": True, "scale": True}),
 }
-_OPERATORS = {
+_OPERATORS: dict[Any, str] = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"},
     **{ast.Mod: "%", ast.FloorDiv: "//", ast.USub: "negative", ast.UAdd: "I"},
     **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
@@ -54,8 +49,8 @@ _AS_PYTHON = {"^": "**", "&": "and", "|": "or", "!": "not"}
 _TOKEN = re.compile(
     r"""(?P<quoted>`(?:[^`\\]|\\.)*`)
       | (?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
-      | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?(?![\w.]))
-      | (?P<name>\.*\w[\w.]*)
+      | (?P<number>(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?(?![\w.]))
+      | (?P<name>\.{0,9}\w[\w.]*)
       | (?P<symbol>\*\*|//|%in%|[<>=!]=|\S)""",
     re.VERBOSE | re.DOTALL,
 )

@@ -13,6 +13,7 @@ from linreg.arrays import Integers
 from linreg.design.expressions import quoted
 from linreg.design.labels import (
     BOOLEAN_LEVELS,
+    UNTIDY_NUMBERS,
     Kind,
     Labels,
     Level,
@@ -26,10 +27,13 @@ from linreg.design.nodes import Call, Variable, bare, label
 from linreg.errors import InputError
 
 # A number as people type it: 1,5 or $1,200 or (3.5) or 12 % or <0.1.
-_NUMBER_LIKE = re.compile(
-    r"""[-+−–(<>~'"$€£¥\s]*[.,]?\d[\d.,'’\s]*([eE][+-]?\d+)?[-%)*'"$€£¥\s]*"""
+_TYPED = re.compile(
+    r"""[-+−–(<>~='"$€£¥\s]*[.,]?\d[\d.,'’\s]{0,40}([eE][+-]?\d+)?[-%)*'"$€£¥\s]*"""
 )
-_DATE_LIKE = re.compile(r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/. ])\w{1,9}\3\d{2,4})([ T].*)?")
+_DATE_LIKE = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/. ])\w{1,9}\3\d{2,4}|\w{3,9} \d\d?, \d{4})([ T].*)?"
+)
+_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?([^\d\s.,][^\d]{0,7})")
 _WHOLE = re.compile(r"[+-]?\d+")
 
 
@@ -58,6 +62,9 @@ class Census:
         return Census(counts, kind, self.order if self.order == other.order else None)
 
 
+BOOLEANS = Census(Counter(), "boolean", None)
+
+
 def is_factor(name: str, census: Census, booleans: bool) -> bool:
     """Whether a column of labels is a factor or numbers. If that is unclear, it is refused."""
     if census.kind == "date":
@@ -79,13 +86,21 @@ def is_factor(name: str, census: Census, booleans: bool) -> bool:
             f"{name!r} holds dates as text, such as {words[0]!r}. Convert it with "
             f"pandas.to_datetime, then to a number such as days since a start. {as_factor}"
         )
-    plain = [word for word in words if not _NUMBER_LIKE.fullmatch(word)]
-    if 2 * len(plain) <= len(levels):
+    if _look_like_amounts(census):
         raise InputError(
-            f"{name!r} looks numeric but holds the text {words[0]!r}. Correct such values, or "
-            f"read the file with read_csv's na_values=, decimal= or thousands=. {as_factor}"
+            f"{name!r} looks numeric but holds the text {words[0]!r}. {UNTIDY_NUMBERS} {as_factor}"
         )
     return True
+
+
+def _look_like_amounts(census: Census) -> bool:
+    """Whether half the levels or rows are typed numbers, or all are numbers with one unit."""
+    counts = census.counts
+    amounts = [n for level, n in counts.items() if is_number(level) or _TYPED.fullmatch(str(level))]
+    if 2 * len(amounts) >= len(counts) or 2 * sum(amounts) >= counts.total():
+        return True
+    units = {match and match[1] for match in map(_WITH_UNIT.fullmatch, map(str, counts))}
+    return len(units) == 1 and None not in units
 
 
 def _look_like_codes(census: Census) -> bool:

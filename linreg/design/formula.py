@@ -32,7 +32,12 @@ class Formula:
     variables: tuple[Variable | None, ...]
     tree: Any
 
-    @property
+    @functools.cached_property
+    def columns(self) -> tuple[str, ...]:
+        """Every column that the formula spells out, even one that it only removes."""
+        return columns_in([self.response, *(v for v in self.variables if v is not None)])
+
+    @functools.cached_property
     def has_dot(self) -> bool:
         return None in self.variables
 
@@ -239,8 +244,3 @@ class _Expansion:
 
 def _all_of(terms: Iterable[tuple[int, ...]]) -> Terms:
     return {tuple(sorted({position for term in terms for position in term})): None}
-
-
-def named_columns(formula: Formula) -> tuple[str, ...]:
-    """Every column that the formula spells out, even one that it only removes."""
-    return columns_in([formula.response, *(v for v in formula.variables if v is not None)])

@@ -12,7 +12,7 @@ from linreg.arrays import Floats, Integers
 from linreg.design.encode import encode
 from linreg.design.evaluate import Evaluator
 from linreg.design.factors import Census, listed, positions_among
-from linreg.design.labels import Column, Labels, as_numbers, level_text, sorted_levels
+from linreg.design.labels import Column, Labels, as_numbers, is_missing, level_text, sorted_levels
 from linreg.design.layout import Run
 from linreg.design.limits import check_computed
 from linreg.design.matrix import Indicators, Matrix, Numbers
@@ -74,6 +74,15 @@ class Frame:
         self.kept, self.tally = self._rows.finish()
         self._refuse_undefined(inputs.response)
 
+    def sole_input(self, recipe: Recipe) -> NDArray[Any] | None:
+        """Every row of the model's input, if it has just one and that is numeric."""
+        if len(recipe.inputs) != 1 or self._evaluator.labels_read:
+            return None
+        if recipe.runs:
+            return self._blocks[recipe.runs[0]][0][:, 0]
+        values = self._evaluator.numbers(recipe.inputs[0])
+        return values if self.borrows else values.copy()
+
     def censuses(self) -> dict[Variable, Census]:
         """The levels of each factor in the rows used."""
         return {variable: Census.of(labels, self.kept) for variable, labels in self._labels.items()}
@@ -98,10 +107,12 @@ class Frame:
         if len(pieces) > 1 and not self.borrows:
             pieces = _merged(pieces)
         groups = None if self._groups is None else _group_labels(self._groups.column, shared_groups)
-        per_row = (self._response, self._weights, groups)
-        if self.kept is not None:
-            per_row = tuple(None if v is None else v[self.kept] for v in per_row)  # type: ignore[assignment]
-        return Matrix(tuple(pieces), self.tally.n_used, start - 1, self.kept, *per_row)
+        response, weights, groups = map(self._in_use, (self._response, self._weights, groups))
+        n_rows = self.tally.n_used
+        return Matrix(tuple(pieces), n_rows, start - 1, self.kept, response, weights, groups)
+
+    def _in_use(self, values: NDArray[Any] | None) -> NDArray[Any] | None:
+        return values if values is None or self.kept is None else values[self.kept]
 
     def _read(self, names: tuple[str, ...]) -> list[NDArray[Any]]:
         blocks, start = self.table.blocks(names), 0
@@ -147,8 +158,7 @@ class Frame:
                 self._rows.note_flawed(names, block, rows)
         labelled = [*self._evaluator.labels_read.items(), *filter(None, [self._groups])]
         for name, column in labelled:
-            absent = column.codes < 0 if isinstance(column, Labels) else np.isnan(column)
-            self._rows.note_missing(name, np.flatnonzero(absent))
+            self._rows.note_missing(name, np.flatnonzero(is_missing(column)))
 
     def _refuse_undefined(self, response: Given | Call | None) -> None:
         results = [(v, real.values) for v, reals in self._reals.items() for real in reals]
@@ -167,13 +177,10 @@ class Frame:
 
     def _undefined(self, call: Call, row: int) -> InputError:
         """Name the innermost call that fails in this row, with the values that it was given."""
-        evaluator, culprit = self._evaluator, call
+        evaluator = self._evaluator
         with np.errstate(all="ignore"):
-            for node in walk(call.arguments):
-                is_numeric = isinstance(node, Call) and node.function != "C"
-                if is_numeric and not np.isfinite(evaluator.floats(node)[row]):
-                    culprit = node  # type: ignore[assignment]
-                    break
+            inner = (n for n in walk(call.arguments) if isinstance(n, Call) and n.function != "C")
+            culprit = next((n for n in inner if not np.isfinite(evaluator.floats(n)[row])), call)
             causes = [
                 f"{label(node)!r} is {evaluator.floats(node)[row]:g}"
                 for node in culprit.arguments

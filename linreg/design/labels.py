@@ -12,14 +12,17 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from linreg.arrays import Floats, Integers
+from linreg.arrays import Booleans, Floats, Integers
 from linreg.errors import InputError
 
 Level = str | int | float | bool
 Kind = Literal["text", "category", "boolean", "date"]
 
 BOOLEAN_LEVELS = (False, True)
-NUMBER = re.compile(r"[+\-−]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf(inity)?)", re.I)
+NUMBER = re.compile(r"[+\-−]?(([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[+-]?[0-9]+)?|inf(inity)?)", re.I)
+UNTIDY_NUMBERS = (
+    "Correct such values, or read the file with read_csv's na_values=, decimal= or thousands=."
+)
 # read_csv takes these as missing, but not when they have spaces around them.
 _PADDED_MISSING = frozenset({"NA", "N/A", "NaN", "nan", "NULL", "null"})
 
@@ -76,6 +79,8 @@ def _tidy(value: Any) -> Level | None:
 
 def level_text(level: Level) -> str:
     """A level as it shows in a column's name. Levels that show alike are the same level."""
+    if type(level) is str:
+        return level
     return str(int(level) if isinstance(level, float) and level.is_integer() else level)
 
 
@@ -120,15 +125,20 @@ def as_numbers(name: str, column: Column) -> NDArray[Any]:
         return column
     if column.kind == "date":
         raise date_error(name)
-    for level in column.levels:
-        if not is_number(level) and (column.codes == column.levels.index(level)).any():
-            raise InputError(
-                f"{name!r} must hold numbers, but holds the text {level!r}. Correct such values, "
-                "or read the file with read_csv's na_values=, decimal= or thousands=."
-            )
     values = [parsed(level) if is_number(level) else np.nan for level in column.levels]
     numbers: Floats = column.mapped(values, np.nan, np.float64)
+    unread = column.codes[np.isnan(numbers) & (column.codes >= 0)]
+    if len(unread):
+        raise InputError(
+            f"{name!r} must hold numbers, but holds the text {column.levels[unread[0]]!r}. "
+            + UNTIDY_NUMBERS
+        )
     return numbers
+
+
+def is_missing(column: Column) -> Booleans:
+    missing: Booleans = column.codes < 0 if isinstance(column, Labels) else np.isnan(column)
+    return missing
 
 
 def date_error(name: str) -> InputError:

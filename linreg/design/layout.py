@@ -56,7 +56,7 @@ def lay_out(products: Sequence[Product], levels: Levels, intercept: bool) -> lis
     parts: list[Run | Coding] = []
     for plain, terms in itertools.groupby(products, is_plain):
         if plain:
-            parts.append(Run(tuple([term[0] for term in terms])))  # type: ignore[misc]
+            parts.append(Run(tuple([label(term[0]) for term in terms])))
             continue
         for term in terms:
             has_factor = any(variable in levels for variable in term)

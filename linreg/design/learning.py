@@ -11,8 +11,7 @@ import numpy as np
 from linreg.design.evaluate import Evaluator
 from linreg.design.factors import Census, is_factor, levels_of
 from linreg.design.labels import BOOLEAN_LEVELS, as_labels
-from linreg.design.limits import check_computed
-from linreg.design.nodes import Call, Variable, bare, learns, walk, width
+from linreg.design.nodes import Call, Variable, bare, learns, walk
 from linreg.design.orthogonal import Distribution, State, learn
 from linreg.design.recipe import Recipe
 from linreg.design.tables import Table
@@ -41,7 +40,6 @@ def with_levels(recipe: Recipe, censuses: Mapping[Variable, Census]) -> Recipe:
 def distributions(
     table: Table, calls: Sequence[Call], state: Mapping[Call, State]
 ) -> dict[Call, Distribution]:
-    check_computed(table.n_rows, max(map(width, calls)))
     evaluator = Evaluator(table, state)
     with np.errstate(all="ignore"):
         return {call: Distribution.of(call, evaluator.floats(call.arguments[0])) for call in calls}

@@ -16,7 +16,8 @@ from linreg.design.nodes import Call, width
 from linreg.errors import InputError
 
 State = tuple[float, ...]
-_FIRST_LOOK = 1024
+_FIRST_LOOK = 256
+_CHUNK = 2**14
 
 
 @dataclass(frozen=True)
@@ -33,17 +34,21 @@ class Distribution:
         finite = np.isfinite(values)
         values = values if finite.all() else values[finite]
         # An origin among the data keeps the digits of timestamps.
-        origin = (
-            float(np.sort(values[:_FIRST_LOOK])[: _FIRST_LOOK // 2][-1]) if len(values) else 0.0
-        )
-        return _reduced(width(call) + 1, origin, values - origin, np.ones(len(values)))
+        first = np.sort(values[:_FIRST_LOOK])
+        origin = float(first[len(first) // 2]) if len(first) else 0.0
+        chunks = np.array_split(values, 1 + len(values) // _CHUNK)
+        size = width(call) + 1
+        parts = [_reduced(size, origin, chunk - origin, np.ones(len(chunk))) for chunk in chunks]
+        return parts[0] if len(parts) == 1 else _pooled(parts)
 
     def __add__(self, other: Distribution) -> Distribution:
-        if not len(self.offsets):
-            return other
-        offsets = np.concatenate([self.offsets, other.offsets + (other.origin - self.origin)])
-        weights = np.concatenate([self.weights, other.weights])
-        return _reduced(self.size, self.origin, offsets, weights)
+        return _pooled([self, other]) if len(self.offsets) else other
+
+
+def _pooled(parts: list[Distribution]) -> Distribution:
+    size, origin = parts[0].size, parts[0].origin
+    offsets = np.concatenate([part.offsets + (part.origin - origin) for part in parts])
+    return _reduced(size, origin, offsets, np.concatenate([part.weights for part in parts]))
 
 
 def _reduced(size: int, origin: float, offsets: Floats, weights: Floats) -> Distribution:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,26 +11,36 @@ from numpy.typing import NDArray
 from linreg.design.columns import as_array, library_of
 from linreg.design.frame import Frame, Inputs
 from linreg.design.recipe import Recipe, RowFunction
+from linreg.design.request import beside
 from linreg.design.tables import ArrayTable, Table, as_table, index_of, tidy_name
 from linreg.errors import InputError
 
 
-def predict(recipe: Recipe, new: Any, function: RowFunction, columns: str | list[str]) -> Any:
+def predict(
+    recipe: Recipe, new: Any, function: RowFunction, columns: str | list[str], weights: Any
+) -> Any:
     if library_of(new) == "dask":
         from linreg.design.lazy import predict_lazily
 
-        return predict_lazily(recipe, new, function, columns)
-    table = new_table(recipe, new)
-    return labelled(predicted(recipe, table, function, columns), table.index, columns)
+        return predict_lazily(recipe, new, function, columns, weights)
+    inputs = new_inputs(recipe, new, weights)
+    return labelled(predicted(recipe, inputs, function, columns), inputs.table.index, columns)
+
+
+def new_inputs(recipe: Recipe, new: Any, weights: Any) -> Inputs:
+    table = _new_table(recipe, new)
+    if isinstance(weights, Real):
+        weights = np.full(table.n_rows, float(weights))
+    return Inputs(table, weights=None if weights is None else beside(table, weights, "weights"))
 
 
 def predicted(
-    recipe: Recipe, table: Table, function: RowFunction, columns: str | list[str]
+    recipe: Recipe, inputs: Inputs, function: RowFunction, columns: str | list[str]
 ) -> NDArray[Any]:
-    matrix = Frame(recipe, Inputs(table)).matrix(recipe)
+    matrix = Frame(recipe, inputs).matrix(recipe)
     if matrix.kept is None and matrix.n_rows:
         return function(matrix)
-    values = np.full(result_shape(table.n_rows, columns), np.nan)
+    values = np.full(result_shape(inputs.table.n_rows, columns), np.nan)
     if matrix.n_rows:
         values[matrix.kept] = function(matrix)
     return values
@@ -49,7 +60,7 @@ def labelled(values: NDArray[Any], index: Any, columns: str | list[str]) -> Any:
     return pd.DataFrame(values, index=index, columns=columns, copy=copy)
 
 
-def new_table(recipe: Recipe, new: Any) -> Table:
+def _new_table(recipe: Recipe, new: Any) -> Table:
     """New data with the recipe's input names: matched by name if it has names."""
     inputs, index = recipe.inputs, index_of(new)
     table = as_table(new)

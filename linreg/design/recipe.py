@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
@@ -14,7 +15,7 @@ from linreg.design.labels import Level
 from linreg.design.layout import Coding, Levels, Run, Term, column_names, lay_out, terms_of
 from linreg.design.limits import check_columns
 from linreg.design.matrix import Matrix
-from linreg.design.nodes import Call, Product, Variable, bare, calls, columns_in, learns, walk
+from linreg.design.nodes import Call, Product, Variable, bare, columns_in, learns, walk, width
 from linreg.design.orthogonal import State
 from linreg.errors import InputError
 
@@ -102,14 +103,8 @@ class Recipe:
     @cached_property
     def n_computed(self) -> int:
         """How many values must be held for each row, beside the input."""
-        count = 0
-        for part in self.parts:
-            if isinstance(part, Coding):
-                size = 1
-                for variable, width in zip(part.variables, part.widths, strict=True):
-                    size *= width if calls(variable, "poly") else 1
-                count += size
-        return count
+        terms = (part.variables for part in self.parts if isinstance(part, Coding))
+        return sum(math.prod(map(width, term)) for term in terms)
 
     @cached_property
     def learners(self) -> tuple[Call, ...]:
@@ -120,8 +115,10 @@ class Recipe:
     def check_size(self, max_columns: int) -> None:
         if self.n_columns > max_columns:
             widest = max(self.parts, key=lambda part: part.n_columns)
-            to_blame = isinstance(widest, Coding) and 2 * widest.n_columns > self.n_columns
-            check_columns(self.n_columns, max_columns, widest.name if to_blame else None)  # type: ignore[union-attr]
+            blamed = None
+            if isinstance(widest, Coding) and 2 * widest.n_columns > self.n_columns:
+                blamed = widest.name
+            check_columns(self.n_columns, max_columns, blamed)
 
     def check_names(self) -> None:
         if not (self.products or self.intercept):
@@ -137,11 +134,16 @@ class Recipe:
         names = ("Intercept", *self.names) if self.intercept else self.names
         return Counter(names).most_common(1)[0][0] if len(set(names)) < len(names) else None
 
-    def predict(self, new: Any, function: RowFunction, columns: str | list[str]) -> Any:
-        """Apply ``function`` to new data: one row out for each row in, NaN if it is incomplete."""
+    def predict(
+        self, new: Any, function: RowFunction, columns: str | list[str], weights: Any = None
+    ) -> Any:
+        """Apply ``function`` to new data: one row out for each row in, NaN if it is incomplete.
+
+        ``weights`` is one number, a column's name or a value for each row.
+        """
         from linreg.design.prediction import predict
 
-        return predict(self, new, function, columns)
+        return predict(self, new, function, columns, weights)
 
     def to_dict(self) -> dict[str, Any]:
         """The recipe as plain JSON values."""

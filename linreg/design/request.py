@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import functools
+import re
 from typing import Any, NamedTuple
 
 from linreg.design.columns import library_of, read_column
 from linreg.design.expressions import quoted
-from linreg.design.formula import Formula, named_columns, parse_formula
+from linreg.design.formula import Formula, parse_formula
 from linreg.design.frame import Given, Inputs
-from linreg.design.labels import BOOLEAN_LEVELS
+from linreg.design.labels import BOOLEAN_LEVELS, Level, is_missing
 from linreg.design.limits import check_columns
-from linreg.design.nodes import LOGICAL, Call, Constant, Product, calls, columns_in, label
+from linreg.design.nodes import LOGICAL, Call, Constant, Product, Variable, calls, columns_in, label
 from linreg.design.recipe import Recipe
 from linreg.design.tables import (
     ArrayTable,
@@ -24,6 +25,8 @@ from linreg.design.tables import (
     tidy_name,
 )
 from linreg.errors import InputError
+
+_HEADLESS = re.compile(r"(Unnamed: \d+)?")
 
 
 class Request(NamedTuple):
@@ -45,34 +48,48 @@ class Request(NamedTuple):
         y = self.y if self.formula is None else parse_formula(self.formula).response
         return Inputs(
             table,
-            y if isinstance(y, Call) else _beside(table, y, "y"),
-            None if self.weights is None else _beside(table, self.weights, "weights"),
-            None if self.groups is None else _beside(table, self.groups, self.groups_name),
+            y if isinstance(y, Call) else beside(table, y, "y"),
+            None if self.weights is None else beside(table, self.weights, "weights"),
+            None if self.groups is None else beside(table, self.groups, self.groups_name),
         )
 
     def draft(self, inputs: Inputs) -> Recipe:
         """The recipe, with nothing yet learned from the rows."""
         table = inputs.table
         if self.formula is None:
-            names = self._others(table, ())
+            names = self._others(table, None)
             check_columns(len(names) * (self.degree or 1), self.max_columns)
             response = inputs.response.name if isinstance(inputs.response, Given) else "y"
             positional = isinstance(table, ArrayTable)
-            return _plain_recipe(response, self.intercept, names, self.degree or 1, positional)
+            return _plain_recipe(
+                response, bool(self.intercept), names, self.degree or 1, positional
+            )
         formula = parse_formula(self.formula)
-        others: tuple[str, ...] = ()
-        if formula.has_dot:
-            for name in named_columns(formula):
-                if name not in table.positions:
-                    table.position(name)
-            others = self._others(table, columns_in([formula.response]))
-        return _formula_recipe(formula, others, self.intercept)
+        for name in formula.columns:
+            table.position(name)
+        others = self._others(table, formula) if formula.has_dot else ()
+        return _formula_recipe(formula, others, bool(self.intercept))
 
-    def _others(self, table: Table, response: tuple[str, ...]) -> tuple[str, ...]:
+    def _others(self, table: Table, formula: Formula | None) -> tuple[str, ...]:
         """The columns that have no other role in this fit."""
+        response = () if formula is None else columns_in([formula.response])
         roles = (*response, self.y, self.weights, self.groups)
         taken = {tidy_name(role) for role in roles if isinstance(role, str)}
+        if not isinstance(table, ArrayTable):
+            named = taken if formula is None else {*taken, *formula.columns}
+            headless = filter(_HEADLESS.fullmatch, table.names)
+            taken |= {_blank(table, name) for name in headless if name not in named}
         return tuple([n for n in table.names if n not in taken]) if taken else table.names
+
+
+def _blank(table: Table, name: str) -> str:
+    """A column with no header is skipped if it is blank. Otherwise it is probably row numbers."""
+    if not table.n_rows or not is_missing(table.column(name)).all():
+        raise InputError(
+            f"The column {name!r} had no header in its file, so it may be a saved index. Drop it, "
+            "pass index_col=0 to read_csv, or give it a name to use it as a predictor."
+        )
+    return name
 
 
 def _named_table(data: Any) -> Table:
@@ -85,9 +102,12 @@ def _named_table(data: Any) -> Table:
     return table
 
 
-def _beside(table: Table, values: Any, role: str) -> Given:
+def beside(table: Table, values: Any, role: str) -> Given:
+    """A column of the table, or values lined up with its rows."""
     if isinstance(values, str):
         return Given(values, table.column(values))
+    if library_of(values) == "dask":
+        raise InputError(f"{role} is a Dask collection, but the data is not. Call its .compute().")
     if not hasattr(values, "__len__") or getattr(values, "ndim", 1) == 0:
         raise InputError(f"{role} must be a column's name or a value for each row, not {values!r}.")
     name = role
@@ -118,11 +138,11 @@ def _plain_recipe(
 @functools.lru_cache(maxsize=32)
 def _formula_recipe(formula: Formula, others: tuple[str, ...], intercept: bool) -> Recipe:
     products, has_intercept = formula.expand(others)
-    factors = {
+    factors: dict[Variable, tuple[Level, ...]] = {
         variable: BOOLEAN_LEVELS
         for term in products
         for variable in term
         if isinstance(variable, Call) and calls(variable, "C", *LOGICAL)
     }
     response = label(formula.response)
-    return Recipe(response, intercept and has_intercept, formula.text, products, factors)  # type: ignore[arg-type]
+    return Recipe(response, intercept and has_intercept, formula.text, products, factors)

@@ -24,13 +24,13 @@ class Tally(NamedTuple):
     n_weightless: int = 0
     missing: tuple[tuple[str, int], ...] = ()
 
-    def __add__(self, other: Any) -> Tally:  # type: ignore[override]
+    def __add__(self, other: Any) -> Tally:
         missing = Counter(dict(self.missing)) + Counter(dict(other.missing))
         return Tally(
             self.n_input + other.n_input,
             self.n_incomplete + other.n_incomplete,
             self.n_weightless + other.n_weightless,
-            tuple(missing.items()),
+            tuple(sorted(missing.items())),
         )
 
     @property
@@ -119,7 +119,9 @@ class RowFilter:
             return None, Tally(n_rows)
         kept = np.flatnonzero(~self._left_out)
         incomplete = n_rows - len(kept) - self._n_weightless
-        return kept, Tally(n_rows, incomplete, self._n_weightless, tuple(self._missing.items()))
+        return kept, Tally(
+            n_rows, incomplete, self._n_weightless, tuple(sorted(self._missing.items()))
+        )
 
     def _in_use(self, rows: Integers) -> Integers:
         return rows if self._left_out is None else rows[~self._left_out[rows]]

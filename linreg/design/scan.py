@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from linreg.arrays import Floats, Integers
 from linreg.threads import in_threads
 
-BLOCK_ROWS = 2**13
+BLOCK_ROWS = 2**12
 TASKS = 8
 
 _NO_ROWS = np.empty(0, dtype=np.intp)
@@ -72,10 +72,10 @@ def _scan_run(array: NDArray[Any], run: range) -> Scan:
                 sums[i] = probe @ array[start : start + BLOCK_ROWS]
         sums[whole] = probe[:rest] @ array[middle : run.stop]
     finite = np.isfinite(sums)
-    digest, flawed = zlib.crc32(np.where(finite, sums, 0)), [_NO_ROWS]
+    digest, flawed = zlib.crc32(np.where(finite, sums, 0).data), [_NO_ROWS]
     for i in np.flatnonzero(~finite.all(axis=1)).tolist():
         block = array[starts[i] : min(starts[i] + BLOCK_ROWS, run.stop)]
         suspect = np.ascontiguousarray(block.T[~finite[i]])
-        digest = zlib.crc32(suspect, digest)
+        digest = zlib.crc32(suspect.data, digest)
         flawed.append(starts[i] + np.flatnonzero(~np.isfinite(suspect).all(axis=0)))
     return Scan(np.concatenate(flawed), digest)

@@ -59,8 +59,8 @@ def from_dict(saved: Any) -> Recipe:
     }
     products = tuple(_product(term, variables) for term in saved["terms"])
     state: dict[Call, Any] = {}
-    described = (saved[key] for key in ("response", "intercept", "formula"))
-    recipe = Recipe(*described, products, factors, state, saved["positional"])  # type: ignore[call-arg, arg-type]
+    described = {key: saved[key] for key in ("response", "intercept", "formula", "positional")}
+    recipe = Recipe(products=products, factors=factors, state=state, **described)
     _require(len(saved["state"]) == len(recipe.learners), "'state' does not match the terms")
     for call, numbers in zip(recipe.learners, saved["state"], strict=True):
         fits = isinstance(numbers, list) and len(numbers) == state_size(call)

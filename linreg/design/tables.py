@@ -82,7 +82,7 @@ class ArrayTable(Table):
     def positions(self) -> dict[str, int]:  # type: ignore[override]
         return {name: position for position, name in enumerate(self.names)}
 
-    def _fetch(self, position: int) -> Any:  # type: ignore[override]
+    def _fetch(self, position: int) -> Any:
         return self.array[:, position]
 
     def non_numeric(self, names: Sequence[str]) -> list[str]:
