@@ -115,9 +115,9 @@ def polynomial(
 
 def _fit(design: Design, kind: str, clustered: bool) -> OLSFit:
     if not design.lazy:
-        _check_enough_rows(design, design.matrix.n_rows)
+        check_enough_rows(design, design.matrix.n_rows)
     solution = least_squares(design, design.recipe.intercept)
-    _check_enough_rows(design, solution.n_rows)
+    check_enough_rows(design, solution.n_rows)
     assert solution.moments is not None
     covariance = estimate_covariance(design, solution, kind, clustered)
     notes = (*design.notes, *notes_on(design, solution, covariance))
@@ -151,7 +151,7 @@ def _covariance_kind(cov: str, clustered: bool) -> str:
     return "HC1" if clustered and kind == "classical" else kind
 
 
-def _check_enough_rows(design: Design, n_rows: int) -> None:
+def check_enough_rows(design: Design, n_rows: int) -> None:
     count = len(coefficient_names(design.recipe))
     if count > n_rows:
         raise InputError(

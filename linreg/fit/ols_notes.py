@@ -28,7 +28,7 @@ LISTED = 8
 def notes_on(design: Design, solution: Solution, covariance: Covariance) -> Iterator[str]:
     names = coefficient_names(design.recipe)
     if solution.rank < len(names):
-        yield _aliasing(solution, names)
+        yield aliasing_note(solution, names)
     if math.isnan(r_squared(solution)):
         state = "constant" if solution.intercept else "zero in every row"
         yield (
@@ -51,7 +51,7 @@ def notes_on(design: Design, solution: Solution, covariance: Covariance) -> Iter
             yield f"{cause} That leaves undefined (NaN): {', and '.join(undefined)}."
 
 
-def _aliasing(solution: Solution, names: Sequence[str]) -> str:
+def aliasing_note(solution: Solution, names: Sequence[str]) -> str:
     relations = solution.relations()
     equations = [
         f"{names[position]} = {_combination(relation, names, solution.intercept)}"
@@ -85,7 +85,10 @@ def _hidden_variance(design: Design, solution: Solution, covariance: Covariance,
     if covariance.blind is not None:
         count = round(np.trace(covariance.blind))
         labels = design.find_rows(partial(_is_pinned, solution), LISTED)
-        rows = _listed([str(label) for label in labels], count=count)
+        rows = _listed(
+            [f"'{label}'" if isinstance(label, str) else str(label) for label in labels],
+            count=count,
+        )
         subject = f"Row {rows} has" if count == 1 else f"Rows {rows} have"
         return (
             f"{subject} leverage 1: the fit must pass through such a row, so {covariance.kind} "

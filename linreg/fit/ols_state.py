@@ -35,10 +35,7 @@ def state_of(fit: OLSFit) -> dict[str, Any]:
 
 def fields_from(state: Record, recipe: Recipe) -> dict[str, Any]:
     size = len(coefficient_names(recipe))
-    _check_solution(state.record("solution"), recipe)
-    solution = state.build("solution", Solution.from_dict)
-    if solution.n_rows < size:
-        raise state.fault("solution", "has fewer rows than coefficients")
+    solution = read_solution(state, "solution", recipe)
     kind, sigma = state.text("cov", KINDS), residual_std(solution)
     meat = state.finite("meat", size, size) if kind != "classical" and sigma > 0 else None
     blind = state.finite("blind", size, size) if state.has("blind") else None
@@ -48,6 +45,14 @@ def fields_from(state: Record, recipe: Recipe) -> dict[str, Any]:
         "weighted": state.flag("weighted"),
         "log_weight_sum": state.number("log_weight_sum"),
     }
+
+
+def read_solution(state: Record, key: str, recipe: Recipe) -> Solution:
+    _check_solution(state.record(key), recipe)
+    solution = state.build(key, Solution.from_dict)
+    if solution.n_rows < len(solution.coef):
+        raise state.fault(key, "has fewer rows than coefficients")
+    return solution
 
 
 def _check_solution(saved: Record, recipe: Recipe) -> None:

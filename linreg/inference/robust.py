@@ -112,15 +112,21 @@ def _cluster_scores(solution: Solution, matrix: Matrix) -> _Scores:
     if matrix.weights is not None:
         residuals *= np.sqrt(matrix.weights)
 
-    def add_up(rows: Rows) -> tuple[Integers, Floats]:
-        local, present = _factorize(codes[rows])
-        members = csc_array((residuals[rows], local, np.arange(len(local) + 1)))
-        return present, members @ solution.whiten(matrix, rows)
+    def add_up(blocks: list[Rows]) -> tuple[Integers, Floats]:
+        # Numbering only the clusters at hand keeps the work small when there are very many.
+        task_codes, in_task = _factorize(np.concatenate([codes[rows] for rows in blocks]))
+        task_sums = np.zeros((len(in_task), len(solution.coef)))
+        for rows in blocks:
+            scores = residuals[rows]
+            block_codes, in_block = _factorize(task_codes[: len(scores)])
+            task_codes = task_codes[len(scores) :]
+            members = csc_array((scores, block_codes, np.arange(len(scores) + 1)))
+            task_sums[in_block] += members @ solution.whiten(matrix, rows)
+        return in_task, task_sums
 
     sums = np.zeros((len(labels), len(solution.coef)))
-    for task in matrix.map_tasks(lambda blocks: [add_up(rows) for rows in blocks]):
-        for present, block_sums in task:
-            sums[present] += block_sums
+    for in_task, task_sums in matrix.map_tasks(add_up):
+        sums[in_task] += task_sums
     return _Scores(labels, sums)
 
 

@@ -158,7 +158,7 @@ def test_robust_tests_use_t():
 
 def test_a_row_of_leverage_one():
     data = small_table(d=[0] * 7 + [1]).set_axis(list("ABCDEFGH"))
-    fit = warned("Row H has leverage 1.* for 'd'", "y ~ x + d", data, cov="HC3")
+    fit = warned("Row 'H' has leverage 1.* for 'd'", "y ~ x + d", data, cov="HC3")
     close(fit.std_errors, [2.861810609, 0.9578978969, np.nan])
     assert np.isnan([fit.f_statistic, fit.test("d = x").f]).all()
     close(fit.test("x = 0").f, fit.t_values["x"] ** 2)
