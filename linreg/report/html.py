@@ -7,9 +7,9 @@ from linreg.report.sheet import Sheet, decimal_padding, typeset_label
 
 # The class is repeated to outrank the table rules of JupyterLab and of Sphinx themes.
 STYLE = """
-& {max-width: 48em; line-height: 1.45; font-variant-numeric: tabular-nums; overflow-wrap: anywhere}
+& {max-width: 100%; line-height: 1.45; font-variant-numeric: tabular-nums; overflow-wrap: anywhere}
 & > div {overflow-x: auto}
-& p {margin: .4em 0; padding: 0; text-align: left}
+& p {max-width: 48em; margin: .4em 0; padding: 0; text-align: left}
 & table {display: table; table-layout: auto; width: auto; margin: .4em 0; border: 0;
  border-collapse: collapse; font-size: .95em; color: inherit}
 & table :is(thead, tbody, tr, th, td) {background: none; border: 0; color: inherit}
@@ -44,7 +44,8 @@ def render_html(sheet: Sheet) -> str:
 
 def _pairs(pairs: list[tuple[str, str]]) -> list[str]:
     rows = [
-        f'<tr><th scope="row">{_escape(typeset_label(label))}</th><td>{_escape(value)}</td></tr>'
+        f'<tr><th scope="row">{_escape(typeset_label(label))}</th>'
+        f"<td>{_unbroken(_escape(value))}</td></tr>"
         for label, value in pairs
     ]
     return ['<table class="pairs">', *rows, "</table>"] if rows else []
@@ -67,9 +68,13 @@ def _table(sheet: Sheet) -> list[str]:
 
 
 def _cells(column: list[str]) -> list[str]:
-    # &numsp; is as wide as a digit.
-    padded = zip(column, decimal_padding(column), strict=True)
-    return [f"<td>{_escape(cell)}{'&numsp;' * pad}</td>" for cell, pad in padded]
+    styles = (f' style="padding-right:{pad}ch"' if pad else "" for pad in decimal_padding(column))
+    return [f"<td{style}>{_escape(c)}</td>" for c, style in zip(column, styles, strict=True)]
+
+
+def _unbroken(markup: str) -> str:
+    """A browser would break a line at the minus sign of an exponent."""
+    return re.sub(r"[\d.]+e-\d+", r'<span style="white-space:nowrap">\g<0></span>', markup)
 
 
 def _escape(text: str) -> str:

@@ -43,7 +43,7 @@ TERM_WIDTH = 18
 def render_latex(sheet: Sheet, caption: str | None, label: str | None) -> str:
     lines = [
         r"\begin{table}[htbp]",
-        r"\centering\small\setlength{\tabcolsep}{4pt}",
+        r"\centering\small\setlength{\tabcolsep}{4pt}\renewcommand{\arraystretch}{1.15}",
         *(rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")),
         rf"\caption{{{_escape(sheet.title if caption is None else one_line(caption))}}}",
         *([rf"\label{{{label}}}"] if label else []),
