@@ -7,7 +7,6 @@ residual's vector. The entries of ``E`` are cautious, so their effects are added
 from __future__ import annotations
 
 import math
-from functools import cached_property
 
 import numpy as np
 
@@ -26,19 +25,17 @@ class Sensitivity:
         self._norms = basis.norms[:-1]
         self._degrees = max(n_rows - len(self._norms), 1)
         units = basis.vectors[0, :-1, :-1] * basis.inverse_lengths
-        self._root = basis.unshifted[self._first : -1, :-1] * basis.inverse_lengths
-        self._inverse_squared = np.square(np.dot(self._root, units.T))
-
-    @cached_property
-    def spreads(self) -> Floats:
-        """Each standard error, for a residual variance of 1."""
-        return np.sqrt(np.einsum("ij,ij->i", self._root, self._root))
+        root = basis.unshifted[self._first : -1, :-1] * basis.inverse_lengths
+        self._inverse_squared = np.square(np.dot(root, units.T))
+        # These two are for a residual variance of 1.
+        self._variances = np.vecdot(root, root) + _TINY
+        self._spreads = np.sqrt(self._variances)
 
     def variance_error(self, rounding: Floats) -> float:
         """The largest relative error in a variance."""
         norms = self._norms + _TINY
         worst = (rounding[:-1, :-1] / norms / norms[:, None]).max()
-        growth = np.dot(self._inverse_squared, norms**2) / (self.spreads**2 + _TINY)
+        growth = np.dot(self._inverse_squared, norms**2) / self._variances
         return float(worst * growth.max(initial=0.0))
 
     def fit_error(self, basis: Basis, rounding: Floats, v: Floats, noise: float = 0.0) -> float:
@@ -48,7 +45,7 @@ class Sensitivity:
         ``noise`` is the length of any error in the response column itself.
         """
         pulls = np.dot(rounding**2, v**2)
-        errors = np.sqrt(np.dot(self._inverse_squared, pulls[:-1])) + noise * self.spreads
+        errors = np.sqrt(np.dot(self._inverse_squared, pulls[:-1])) + noise * self._spreads
         residual = float(basis.lengths[-1])
         if residual > 0:
             deviation = residual / math.sqrt(self._degrees)
@@ -56,5 +53,6 @@ class Sensitivity:
         else:
             # In a perfect fit a coefficient need only be told from an exact zero.
             deviation, residual_error = PERFECT * basis.sizes[-1] * 1e12, 0.0
-        scales = np.maximum(np.abs(basis.unshifted[self._first : -1, -1]), deviation * self.spreads)
+        coef = basis.unshifted[self._first : -1, -1]
+        scales = np.maximum(np.abs(coef), deviation * self._spreads)
         return max(residual_error, float((errors / (scales + _TINY)).max(initial=0.0)))

@@ -62,12 +62,16 @@ class Basis:
 
     def combine(self, matrix: Matrix, rows: Rows, vectors: Floats, slices: int) -> Floats:
         """Those rows, unweighted, times an expansion of some combinations."""
+        columns, parts, scales = self.read(matrix, rows, slices)
+        return matmul(parts, vectors[:, columns] / scales[:, None], slices)[0]
+
+    def read(self, matrix: Matrix, rows: Rows, slices: int) -> tuple[Rows, list[Floats], Floats]:
+        """Those rows, ready for ``matmul``: their columns, an expansion, and its column scales."""
         if slices == 1:
             block = self.coordinates.read(matrix, rows)
-            return np.dot(block.values, vectors[0, block.columns])
+            return block.columns, [block.values], np.ones(block.values.shape[1])
         block = matrix.read(rows)
-        scales = unit_scales(self.norms[block.columns])
-        parts = self.coordinates.exactly(block)
+        parts, scales = self.coordinates.exactly(block), unit_scales(self.norms[block.columns])
         for part in parts:
             part *= scales
-        return matmul(parts, vectors[:, block.columns] / scales[:, None], slices)[0]
+        return block.columns, parts, scales

@@ -52,7 +52,7 @@ def eliminate_in_floats(moments: Moments, intercept: bool) -> Elimination | None
     lengths, norms = np.empty(len(gram)), np.sqrt(gram.diagonal())
     lengths[:-1] = upper.diagonal()
     lengths[-1] = math.sqrt(max(gram[-1, -1] - np.dot(effects, effects), 0.0))
-    if (np.dot(data_rounding(moments)[:-1], np.abs(root)) > 0.5).any():
+    if (np.dot(moments.data_rounding[:-1], np.abs(root)) > 0.5).any():
         return None
     constants = vectors[0, 0] - np.dot(moments.coordinates.shift, vectors[0])
     # Cholesky's own error is of the same form as that of the sums, and no larger.
@@ -79,7 +79,7 @@ def eliminate_precisely(
     gram = products * both
     search = _Search(
         rounding * both,
-        data_rounding(moments) * scales * (aliased is None),
+        moments.data_rounding * scales * (aliased is None),
         PERFECT * norms * scales,
         np.zeros(len(norms), dtype=bool) if aliased is None else np.append(aliased, False),
     )
@@ -99,12 +99,6 @@ def eliminate_precisely(
             vectors[:, column, column + 1 :] = 0.0
         inner = congruence(gram, vectors, slices)
     return None
-
-
-def data_rounding(moments: Moments) -> Floats:
-    """The length of the rounding error that each column may have come with."""
-    unshifted = moments.norms + np.abs(moments.coordinates.shift) * moments.norms[0]
-    return moments.resolution * unshifted
 
 
 def unshifted_constants(vectors: Floats, shift: Floats) -> Floats:

@@ -67,6 +67,8 @@ def solve_moments(
         The rows behind the moments, if a look at their residuals is allowed.
     """
     known = aliased if aliased is None or intercept else np.append(False, aliased)
+    if aliased is not None and aliased.any():
+        slices = max(slices, 2)
     while slices <= MAX_SLICES:
         moments = moments_at(slices)
         moments = moments if intercept else moments.about_zero()
@@ -74,7 +76,7 @@ def solve_moments(
         if slices > 1:
             found = eliminate_precisely(moments, intercept, known)
         else:
-            found = None if np.any(aliased) else eliminate_in_floats(moments, intercept)
+            found = eliminate_in_floats(moments, intercept)
         if found is None:
             slices += min(slices, 2)
             continue

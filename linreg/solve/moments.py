@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -56,6 +57,12 @@ class Moments:
     def norms(self) -> Floats:
         """The length of each column, in ``coordinates``."""
         return np.sqrt(np.abs(self.products[0].diagonal()))
+
+    @cached_property
+    def data_rounding(self) -> Floats:
+        """The length of the rounding error that each column may have come with."""
+        norms = self.norms
+        return self.resolution * (norms + np.abs(self.coordinates.shift) * norms[0])
 
     def __add__(self, other: Moments) -> Moments:
         if other.n_predictors != self.n_predictors:
@@ -164,8 +171,8 @@ def moments_of(
             offset = FAST_OFFSET if slices == 1 else PRECISE_OFFSET
             coordinates = Coordinates.around(matrix, offset if centre else math.inf)
         moments = run(coordinates)
-        squares = moments.products[0].diagonal()
-        if squares.min() > 1 / SAFE_SQUARES and squares.max() < SAFE_SQUARES:
+        squares = moments.products[0].diagonal().tolist()
+        if all(1 / SAFE_SQUARES < square < SAFE_SQUARES for square in squares):
             return moments
         scaled = coordinates.scaled_to(matrix)
         return moments if np.array_equal(scaled.exponents, coordinates.exponents) else run(scaled)

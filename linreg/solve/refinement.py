@@ -16,7 +16,7 @@ from linreg.design.matrix import Matrix
 from linreg.solve.accuracy import Sensitivity
 from linreg.solve.basis import Basis
 from linreg.solve.elimination import Elimination, unshifted_constants
-from linreg.solve.extended import EPSILON, add, parts_for, relative_error
+from linreg.solve.extended import EPSILON, add, matmul, parts_for, relative_error
 
 MAX_PASSES = 3
 
@@ -61,15 +61,11 @@ def _residual_products(matrix: Matrix, basis: Basis, slices: int) -> tuple[Float
     def run(blocks: list[Rows]) -> Floats:
         sums = np.zeros(matrix.width + 1)
         for rows in blocks:
-            columns, values, _, weights = coordinates.read(matrix, rows)
-            if slices == 1:
-                residuals = np.dot(values, vector[0, columns])
-            else:
-                residuals = basis.combine(matrix, rows, vector, slices)
-            weighted = residuals
-            if weights is not None:
-                weighted = residuals * coordinates.root_weights(weights) ** 2
-            sums[:-1][columns] += np.dot(weighted[:, 0], values)
+            columns, parts, scales = basis.read(matrix, rows, slices)
+            weighted = residuals = matmul(parts, vector[:, columns] / scales[:, None], slices)[0]
+            if matrix.weights is not None:
+                weighted = residuals * coordinates.root_weights(matrix.weights[rows]) ** 2
+            sums[:-1][columns] += np.dot(weighted[:, 0], parts[0]) / scales
             sums[-1] += np.sum(weighted * residuals)
         return sums
 

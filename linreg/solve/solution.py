@@ -14,7 +14,7 @@ from linreg.design.matrix import Matrix
 from linreg.solve.basis import Basis
 from linreg.solve.coordinates import Coordinates
 from linreg.solve.cross_products import ROUNDED
-from linreg.solve.elimination import PERFECT, Elimination, data_rounding
+from linreg.solve.elimination import PERFECT, Elimination
 from linreg.solve.extended import congruence, unit_scales
 from linreg.solve.moments import Moments
 
@@ -50,7 +50,7 @@ class Solution:
         effects = found.effects.copy()
         effects[0] += own.shift[-1] * basis.lengths[0]
         effects = np.ldexp(effects[1 - intercept :], own.exponents[-1] + own.weight_exponent)
-        rounding = data_rounding(moments)
+        rounding = moments.data_rounding
         return cls(intercept, moments.n_rows, moments.slices, basis, effects, rounding, moments)
 
     @cached_property

@@ -42,9 +42,7 @@ def test_a_response_that_is_exact_but_for_rounding(n_rows):
 
 def test_an_exact_fit_has_exact_zeros():
     X = np.random.default_rng(1).normal(size=(40, 3))
-    with pytest.warns(linreg.LinregWarning):
-        fit = linreg.ols(X, 2 * X[:, 1])
-    assert fit.coef.tolist() == [0, 0, 2, 0]
+    assert linreg.ols(X, 2 * X[:, 1]).coef.tolist() == [0, 0, 2, 0]
 
 
 @pytest.mark.parametrize(("centre", "degree"), [(0, 16), (10, 10), (2000, 5), (1.7e9, 2)])
