@@ -63,7 +63,7 @@ def eliminate_in_floats(moments: Moments, intercept: bool) -> Elimination | None
 
 
 def eliminate_precisely(
-    moments: Moments, intercept: bool, aliased: Booleans | None
+    moments: Moments, intercept: bool, aliased: Booleans | None, may_be_perfect: bool = True
 ) -> Elimination | None:
     """Orthogonalise again and again, or None if the moments are too coarse to finish.
 
@@ -80,7 +80,7 @@ def eliminate_precisely(
     search = _Search(
         rounding * both,
         moments.data_rounding * scales * (aliased is None),
-        PERFECT * norms * scales,
+        PERFECT * norms * scales * may_be_perfect,
         np.zeros(len(norms), dtype=bool) if aliased is None else np.append(aliased, False),
     )
     vectors, inner = np.eye(len(norms))[None], gram[0]

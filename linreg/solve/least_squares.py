@@ -40,13 +40,19 @@ def least_squares(source: Source, intercept: bool) -> Solution:
     start = 2 if source.lazy else 1
     rows = None if source.lazy else source.total(lambda matrix: matrix)
     solution = solve_moments(moments_at, intercept, slices=start, rows=rows)
-    if solution.rank == len(solution.coef) or not _weighted(solution):
+    if solution.slices == 1 or solution.basis.lengths.all() or not _weighted(solution):
         return solution
-    # Extreme weights can hide a column that the light rows tell apart. Rank ignores weights.
-    aliased = solve_moments(unweighted_at, intercept, slices=2).aliased
-    if np.array_equal(aliased, solution.aliased):
+    # Heavy rows can hide what the light ones tell apart, but weights cannot change a relation.
+    plain = solve_moments(unweighted_at, intercept, slices=2)
+    if np.array_equal(plain.basis.lengths == 0, solution.basis.lengths == 0):
         return solution
-    return solve_moments(moments_at, intercept, aliased=aliased, slices=solution.slices)
+    return solve_moments(
+        moments_at,
+        intercept,
+        aliased=plain.aliased,
+        may_be_perfect=plain.residual_norm == 0,
+        slices=solution.slices,
+    )
 
 
 def solve_moments(
@@ -54,6 +60,7 @@ def solve_moments(
     intercept: bool,
     *,
     aliased: Booleans | None = None,
+    may_be_perfect: bool = True,
     slices: int = 1,
     rows: Matrix | None = None,
 ) -> Solution:
@@ -63,6 +70,8 @@ def solve_moments(
     ----------
     aliased
         Which coefficients to leave out, if that is known.
+    may_be_perfect
+        False if the residual is known not to be zero, however small it looks.
     rows
         The rows behind the moments, if a look at their residuals is allowed.
     """
@@ -74,7 +83,7 @@ def solve_moments(
         moments = moments if intercept else moments.about_zero()
         slices = max(slices, moments.slices)
         if slices > 1:
-            found = eliminate_precisely(moments, intercept, known)
+            found = eliminate_precisely(moments, intercept, known, may_be_perfect)
         else:
             found = eliminate_in_floats(moments, intercept)
         if found is None:

@@ -47,10 +47,17 @@ def test_whole_numbers_are_never_lost_in_their_offset(offset):
     assert exact_fit(x, y).error(linreg.ols(x, y).coef) <= 1e-11
 
 
-def test_one_heavy_row_does_not_hide_the_others():
+@pytest.mark.parametrize("heavy", [1e20, 1e40, 1e70])
+def test_one_heavy_row_does_not_hide_the_others(heavy):
     _, x, z, _, y = columns(2)
-    X, weights = np.column_stack([x, z]), np.r_[1e40, np.ones(len(y) - 1)]
+    X, weights = np.column_stack([x, z]), np.r_[heavy, np.ones(len(y) - 1)]
     assert exact_fit(X, y, weights).error(linreg.ols(X, y, weights=weights).coef) <= 1e-11
+
+
+def test_weights_past_the_limit_are_refused():
+    _, x, _, _, y = columns(2)
+    with pytest.raises(ValueError, match="orders of magnitude"):
+        linreg.ols(x, y, weights=np.r_[1e200, np.ones(len(y) - 1)])
 
 
 def test_a_relation_through_a_nearly_aliased_column():
