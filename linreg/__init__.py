@@ -27,6 +27,12 @@ _HOMES = {
     "gradient_descent": "fit.descent",
     "ols": "fit.ols",
     "polynomial": "fit.ols",
+    "PenalisedFit": "fit.penalised_fit",
+    "PenaltyPath": "fit.path",
+    "elastic_net": "fit.penalised",
+    "lasso": "fit.penalised",
+    "penalty_path": "fit.path",
+    "ridge": "fit.penalised",
 }
 
 

@@ -21,6 +21,7 @@ VERSION = 1
 # The module and class of each kind. A file only ever picks from this table.
 KINDS = {
     "ols": ("ols_fit", "OLSFit"),
+    "penalised": ("penalised_fit", "PenalisedFit"),
     "gradient_descent": ("descent_fit", "DescentFit"),
 }
 # The format's name is the first entry of every file that we write.

@@ -1,0 +1,41 @@
+"""Plain sentences on what a penalised fit leaves open."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from linreg.arrays import Booleans
+from linreg.design import Recipe
+from linreg.solve.penalised.cross_validation import ErrorCurve
+
+LISTED = 8
+
+
+def constant_response_note(recipe: Recipe) -> str:
+    state = "constant" if recipe.intercept else "zero in every row"
+    return (
+        f"The response '{recipe.response}' is {state}, so there is no variation to explain. "
+        "R-squared is undefined (NaN)."
+    )
+
+
+def aliasing_notes(recipe: Recipe, aliased: Booleans) -> Iterator[str]:
+    if positions := np.flatnonzero(aliased).tolist():
+        names = ", ".join(f"'{recipe.names[position]}'" for position in positions[:LISTED])
+        rest = f" and {len(positions) - LISTED:,} more" if len(positions) > LISTED else ""
+        yield (
+            "At penalty 0 many fits are equally good, because some columns are aliased: they are "
+            f"combinations of earlier ones. This one gives 0 to {names}{rest}. Use a positive "
+            "penalty to choose among them."
+        )
+
+
+def edge_notes(curve: ErrorCurve) -> Iterator[str]:
+    best, last = curve.choose("min"), len(curve.penalties) - 1
+    start = f"The best penalty, {curve.penalties[best]:.4g}, is at the edge of the grid: it is the"
+    if best == 0 < last:
+        yield f"{start} largest tried. The predictors may not help to predict new rows at all."
+    elif best == last > 0 and curve.penalties[best] > 0:
+        yield f"{start} smallest tried. A smaller one, or none, may predict new rows better."

@@ -1,0 +1,97 @@
+"""What the summary of a penalised fit says."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from linreg.report.digits import format_number
+from linreg.report.summary import Summary
+
+if TYPE_CHECKING:
+    from linreg.fit.penalised_fit import PenalisedFit
+
+# Past this many predictors the table leaves out the zeros, and shows no more than this.
+MAX_ROWS = 50
+TITLES = {0.0: "Ridge regression", 1.0: "Lasso"}
+TERMS = {0.0: "sum(w^2)", 1.0: "sum(|w|)"}
+RULE_NAMES = {"min": "least error", "1se": "one-standard-error rule"}
+
+
+def summarise(fit: PenalisedFit) -> Summary:
+    table, remarks = fit.coef.to_frame(), [_meaning(fit)]
+    if len(fit.recipe.names) > MAX_ROWS:
+        shown = fit.solution.coef != 0
+        shown[0] |= fit.recipe.intercept
+        count = len(table)
+        table = table[shown].head(MAX_ROWS + fit.recipe.intercept)
+        if len(table) < count:
+            remarks.append(
+                f"The table shows the first {len(table):,} non-zero coefficients of {count:,}. "
+                "fit.coef holds them all."
+            )
+    return Summary(
+        TITLES.get(fit.l1_ratio, "Elastic net"),
+        list(_facts(fit)),
+        table,
+        list(_statistics(fit)),
+        [*fit.notes, *remarks],
+    )
+
+
+def _facts(fit: PenalisedFit) -> Iterator[tuple[str, Any]]:
+    recipe, ratio = fit.recipe, fit.l1_ratio
+    yield ("Formula", recipe.formula) if recipe.formula else ("Response", recipe.response)
+    yield "Rows", fit.n_obs
+    term = TERMS.get(ratio, f"({ratio:g} * {TERMS[1]} + {1 - ratio:g} * {TERMS[0]})")
+    yield "Objective", f"{'weighted ' * fit.weighted}MSE + {fit.penalty:.6g} * {term}"
+    if fit.curve is not None and fit.rule is not None:
+        yield "Penalty", f"by {fit.curve.n_folds:,}-fold cross-validation, {RULE_NAMES[fit.rule]}"
+    yield "scikit-learn", _scikit_learn(fit)
+
+
+def _scikit_learn(fit: PenalisedFit) -> str:
+    lasso, ridge = fit.penalty * fit.l1_ratio / 2, fit.penalty * (1 - fit.l1_ratio)
+    if fit.penalty == 0:
+        name, settings = "LinearRegression", []
+    elif fit.l1_ratio == 0:
+        alpha = f"{ridge:.6g} * sum(weights)" if fit.weighted else f"{fit.n_obs * ridge:.6g}"
+        name, settings = "Ridge", [f"alpha={alpha}"]
+    elif fit.l1_ratio == 1:
+        name, settings = "Lasso", [f"alpha={lasso:.6g}"]
+    else:
+        alpha = lasso + ridge
+        name, settings = "ElasticNet", [f"alpha={alpha:.6g}", f"l1_ratio={lasso / alpha:.6g}"]
+    if not fit.recipe.intercept:
+        settings.append("fit_intercept=False")
+    call = f"{name}({', '.join(settings)})"
+    if fit.standardize and fit.penalty:
+        return f"{call} after StandardScaler({'' if fit.recipe.intercept else 'with_mean=False'})"
+    return call
+
+
+def _statistics(fit: PenalisedFit) -> Iterator[tuple[str, Any]]:
+    recipe, errors = fit.recipe, fit.cv_errors
+    yield f"R-squared{'' if recipe.intercept else ' (uncentred)'}", fit.r_squared
+    if fit.l1_ratio > 0:
+        count = np.count_nonzero(fit.solution.coef[recipe.intercept :])
+        yield "Non-zero slopes", f"{count:,} of {len(recipe.names):,}"
+    if errors is not None and fit.curve is not None and fit.rule is not None:
+        _, mse, spread = errors.iloc[fit.curve.choose(fit.rule)]
+        yield "Cross-validated MSE", f"{format_number(mse)}, std. error {format_number(spread)}"
+    yield "Objective value", fit.objective
+    dual = fit.l1_ratio > 0 and fit.penalty > 0
+    # A power of ten reads the same on every machine, and the bound is no finer than that.
+    bound = 10.0 ** np.ceil(np.log10(max(fit.gap, 1e-12)))
+    yield "Relative duality gap" if dual else "Optimality residual", f"at most {bound:g}"
+
+
+def _meaning(fit: PenalisedFit) -> str:
+    weights = (
+        "each slope times its predictor's standard deviation. The estimates are in the data's units"
+        if fit.standardize
+        else "the slopes as they are shown"
+    )
+    return f"w is {weights}. A penalty biases the estimates, so there are no p-values."

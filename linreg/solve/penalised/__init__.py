@@ -1,0 +1,1 @@
+"""Ridge, the lasso and the elastic net, solved to a certified optimum."""

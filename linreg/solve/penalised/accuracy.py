@@ -1,0 +1,58 @@
+"""Whether a solution's coefficients are as accurate as those of least squares.
+
+A small gap bounds the objective, but a coefficient can be off by its square root.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from linreg.arrays import Floats, Integers
+from linreg.solve.extended import EPSILON
+from linreg.solve.penalised.active_set import ActiveSet
+from linreg.solve.penalised.factors import Root
+from linreg.solve.penalised.problem import Problem
+
+COEFFICIENT_TOLERANCE = 1e-11
+
+
+def accurate(problem: Problem, active: ActiveSet, support: Integers, square: float) -> bool:
+    """Whether each coefficient is safe, relative to the larger of itself and its standard error.
+
+    ``support`` places the rows of ``active.factor`` in the problem, and ``square`` is the
+    residual sum of squares.
+    """
+    if not isinstance(active.factor, Root) or not len(support):
+        return True
+    root, coef = active.factor.matrix, active.coef[active.factor.support]
+    pulls = _gradient_errors(problem, active, support, coef)
+    # Each coefficient, and then the intercept, is a combination of the root's rows.
+    means = problem.means[np.append(problem.used[support], -1)]
+    means /= problem.deviations[np.append(support, -1)]
+    combinations = np.vstack([root, means[:-1] @ root])
+    values = np.append(coef, means[-1] - means[:-1] @ coef)
+    variances = np.einsum("ij,ij->i", combinations, combinations)
+    variances[-1] += 1.0
+    deviation = max(math.sqrt(square / problem.n_rows), EPSILON)
+    allowed = COEFFICIENT_TOLERANCE * np.maximum(np.abs(values), deviation * np.sqrt(variances))
+    allowed -= np.abs(combinations @ (active.slack() @ root))
+    if active.low is None:
+        allowed[-1] -= 8 * EPSILON * (abs(means[-1]) + np.abs(means[:-1]) @ np.abs(coef))
+    pulled = root * pulls[:, None]
+    if (np.sqrt(variances * np.vdot(pulled, pulled)) <= allowed).all():
+        return True
+    return bool((np.linalg.norm(combinations @ pulled.T, axis=1) <= allowed).all())
+
+
+def _gradient_errors(
+    problem: Problem, active: ActiveSet, support: Integers, coef: Floats
+) -> Floats:
+    """The estimates of rounding are cautious, so their effects are added in squares."""
+    sizes = np.append(coef, 1.0)
+    if active.low is not None or isinstance(problem.rounding, float):
+        return np.full(len(coef), active.columns.noise * np.linalg.norm(sizes))
+    rounding = problem.rounding.take(support, axis=0).take(np.append(support, -1), axis=1)
+    penalty = (active.l1 + active.l2 * np.abs(active.coef))[active.factor.support]
+    return np.sqrt(rounding**2 @ sizes**2) + rounding.diagonal() * penalty

@@ -1,0 +1,107 @@
+"""Upper bounds on the duality gap, which allow for rounding in the gradient they are given.
+
+Any feasible point of the dual problem bounds the objective from below. Three are tried: the
+residual as it is, that residual shrunk until it is feasible, and the residual after an exact
+Newton step on the support. Arrays hold a row for each solution.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from linreg.arrays import Floats
+from linreg.solve.extended import EPSILON
+from linreg.solve.penalised.columns import Columns
+
+TOLERANCE = 1e-9
+# A perfect fit has an objective near zero, so gaps are relative to at least this much.
+LEAST_OBJECTIVE = EPSILON
+
+
+class Candidates(NamedTuple):
+    """Solutions, and what is known at each.
+
+    ``error`` bounds the error in each entry of ``gradient``, and ``spread`` the largest
+    eigenvalue of the inverse Hessian on the support.
+    """
+
+    coef: Floats
+    gradient: Floats
+    error: Floats
+    spread: Floats
+    l1: Floats
+    l2: Floats
+
+    @classmethod
+    def at(
+        cls, columns: Columns, coef: Floats, spread: Floats, l1: Floats, l2: Floats
+    ) -> Candidates:
+        return cls(coef, columns.gradient(coef), columns.error(coef), spread, l1, l2)
+
+    def residual_square(self) -> Floats:
+        return np.maximum(self.gradient[:, -1] - _dot(self.coef, self.gradient[:, :-1]), 0.0)
+
+    def slack(self) -> Floats:
+        """At most how far each coefficient is from its optimality condition."""
+        coef, gradient = self.coef, self.gradient[:, :-1]
+        on = np.abs(gradient - self.l2 * coef - np.copysign(self.l1, coef))
+        return np.maximum(np.where(coef == 0, np.abs(gradient) - self.l1, on) + self.error, 0.0)
+
+
+class Attempts(NamedTuple):
+    """Solutions, with their certificates and their residual sums of squares."""
+
+    coef: Floats
+    gaps: Floats
+    squares: Floats
+
+    @classmethod
+    def of(cls, found: Candidates) -> Attempts:
+        """The certificate is the relative gap. For ridge it also bounds the optimality residual."""
+        gaps = relative_gaps(found)
+        if not found.l1.any():
+            gaps = np.maximum(gaps, optimality_residuals(found.slack(), found.coef))
+        return cls(found.coef, gaps, found.residual_square())
+
+
+def relative_gaps(found: Candidates) -> Floats:
+    """The gap of each solution, as a share of its objective."""
+    coef, _, error, spread, l1, l2 = found
+    sizes, slack = np.abs(coef), found.slack()
+    support = (coef != 0) | (l1 == 0)
+    pull = np.abs(found.gradient[:, :-1] - l2 * coef) + error
+    lasso, ridge = _dot(l1, sizes), _dot(l2 * sizes, sizes)
+    doubt = (error * sizes).sum(axis=1) * (1 + sizes.sum(axis=1)) + error.max(axis=1, initial=0.0)
+    smooth = found.residual_square() + ridge
+    length = np.sqrt(smooth + doubt)
+
+    def shrunk_dual(moved: Floats, pull: Floats) -> Floats:
+        cut = np.where(pull > l1, 1 - l1 / pull, 0.0).max(axis=1, initial=0.0)
+        return (moved + cut * (length + moved)) ** 2 / 2 + cut * lasso
+
+    with np.errstate(all="ignore"):
+        step = np.sqrt(spread * _dot(slack * support, slack))
+        bounds = [
+            np.where(slack > 0, slack * slack / l2, 0.0).sum(axis=1) / 2,
+            shrunk_dual(np.zeros(len(coef)), pull) + _dot(slack, sizes),
+            shrunk_dual(step, np.where(support, 0.0, pull + step[:, None])),
+        ]
+        objective = np.maximum(smooth - doubt, ridge) / 2 + lasso
+        return once_rounded(np.fmin.reduce(bounds), objective, coef)
+
+
+def once_rounded(gaps: Floats, objective: Floats, coef: Floats) -> Floats:
+    """Relative gaps, allowing for the rounding of ``coef`` into the units of the data."""
+    moved = 6 * EPSILON * np.abs(coef).sum(axis=1)
+    return (np.sqrt(gaps) + moved) ** 2 / np.maximum(objective, LEAST_OBJECTIVE)
+
+
+def optimality_residuals(slack: Floats, coef: Floats) -> Floats:
+    """The largest entry of the objective's gradient, relative to the terms that make it up."""
+    return slack.max(axis=1, initial=0.0) / (1 + np.abs(coef).sum(axis=1))
+
+
+def _dot(first: Floats, second: Floats) -> Floats:
+    return np.einsum("ij,ij->i", first, second)

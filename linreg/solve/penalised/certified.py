@@ -1,0 +1,179 @@
+"""Solve in plain floats, and go up in precision until each solution is certified."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from linreg.arrays import Floats
+from linreg.errors import ConvergenceError
+from linreg.progress import Progress
+from linreg.solve.penalised.accuracy import accurate
+from linreg.solve.penalised.active_set import ActiveSet
+from linreg.solve.penalised.certificate import TOLERANCE, Attempts, Candidates
+from linreg.solve.penalised.problem import Problem
+from linreg.solve.penalised.ridge import ridge_grid
+from linreg.solve.penalised.search import PathSearch
+from linreg.solve.penalised.solution import Solutions
+
+# The same problem with its products to a given number of slices.
+Problems = Callable[[int], Problem]
+
+LADDER = (2, 3, 4, 6)
+# On wide data a small penalty is reached sooner by way of larger ones, this far apart.
+APPROACH_RATIO = 0.5
+MAX_APPROACH = 20
+
+
+def solve_path(problems: Problems, penalties: Floats, l1_ratio: float, bar: Progress) -> Solutions:
+    """Certified solutions for positive, decreasing penalties."""
+    problem = problems(1)
+    if _trivial(problem):
+        bar.advance(len(penalties))
+        return _all_zero(problem, penalties)
+    parts = []
+    for batch, found in _attempts(problem, penalties, l1_ratio):
+        failed = ~(_gaps(problem, found) <= TOLERANCE)
+        if not failed.any():
+            parts.append(_finished(problem, found, batch, l1_ratio))
+            bar.advance(len(batch))
+            continue
+        for i in range(len(batch)):
+            one, penalty = Attempts(*(values[i : i + 1] for values in found)), batch[i : i + 1]
+            if failed[i]:
+                parts.append(_polished(problems, one, penalty, l1_ratio, to_last_digits=False))
+            else:
+                parts.append(_finished(problem, one, penalty, l1_ratio))
+            bar.advance()
+    return Solutions.joined(parts)
+
+
+def solve_one(problems: Problems, penalty: float, l1_ratio: float) -> Solutions:
+    """One certified solution. On tall data its coefficients are as accurate as least squares'."""
+    problem, penalties = problems(1), np.array([penalty])
+    if _trivial(problem):
+        return _all_zero(problem, penalties)
+    l1, l2 = problem.weights(penalties, l1_ratio)
+    safe = True
+    with np.errstate(all="ignore"):
+        if l1_ratio == 0 and problem.wide:
+            found = ridge_grid(problem.columns, l2)
+        else:
+            search = PathSearch(problem.columns, screen=l1_ratio > 0)
+            if problem.wide:
+                _approach(search, l1, l2)
+            found = Attempts.of(search.solve(l1, l2))
+            safe = problem.wide or accurate(
+                problem, search.active, search.support, found.squares[0]
+            )
+    if safe and _gaps(problem, found)[0] <= TOLERANCE:
+        return _finished(problem, found, penalties, l1_ratio)
+    return _polished(problems, found, penalties, l1_ratio, to_last_digits=not problem.wide)
+
+
+def _attempts(
+    problem: Problem, penalties: Floats, l1_ratio: float
+) -> Iterator[tuple[Floats, Attempts]]:
+    search = PathSearch(problem.columns) if l1_ratio > 0 else None
+    size = search.batch if search else len(penalties)
+    for start in range(0, len(penalties), size):
+        batch = penalties[start : start + size]
+        l1, l2 = problem.weights(batch, l1_ratio)
+        with np.errstate(all="ignore"):
+            found = Attempts.of(search.solve(l1, l2)) if search else ridge_grid(problem.columns, l2)
+        yield batch, found
+
+
+def _approach(search: PathSearch, l1: Floats, l2: Floats) -> None:
+    start = search.largest_penalty(l1[0])
+    if start > 1:
+        steps = min(math.floor(math.log(start, 1 / APPROACH_RATIO)), MAX_APPROACH)
+        for multiple in start * APPROACH_RATIO ** np.arange(1, steps):
+            search.solve(l1 * multiple, l2 * multiple)
+
+
+def _polished(
+    problems: Problems, start: Attempts, penalty: Floats, l1_ratio: float, *, to_last_digits: bool
+) -> Solutions:
+    """Go on from a solution in extended precision."""
+    first = problems(1)
+    coef, best, certified = np.zeros(len(first.centre) - 1), math.inf, None
+    # A start that is worse than no coefficients at all would only have to be undone.
+    if start.squares[0] <= 1 and start.gaps[0] < 1:
+        coef[first.used] = start.coef[0]
+    for slices in LADDER:
+        problem = problems(slices)
+        with np.errstate(all="ignore"):
+            active, found = _solve_precisely(problem, coef[problem.used], penalty, l1_ratio)
+            gap = _gaps(problem, found)[0]
+            if gap < best:
+                best, coef[problem.used] = gap, active.coef
+            if not gap <= TOLERANCE:
+                continue
+            intercept = problem.precise.intercept(active.coef, active.low)
+            certified = _finished(problem, found, penalty, l1_ratio, intercept)
+            support = active.factor.support
+            if not to_last_digits or accurate(problem, active, support, found.squares[0]):
+                break
+    if certified is None:
+        raise ConvergenceError(
+            f"The solution at penalty {penalty[0]:g} could not be certified: its relative duality "
+            f"gap is at most {best:.1e}, and must be at most {TOLERANCE:g}. The penalty is too "
+            "small for columns this close to collinear. Use a larger one, or drop or rescale the "
+            "redundant columns."
+        )
+    return certified
+
+
+def _solve_precisely(
+    problem: Problem, start: Floats, penalty: Floats, l1_ratio: float
+) -> tuple[ActiveSet, Attempts]:
+    l1, l2 = problem.weights(penalty, l1_ratio)
+    active = ActiveSet(problem.precise, start, np.zeros(len(start)))
+    active.minimise(l1[0], l2[0])
+    coef, spread = active.coef[None], np.array([active.spread()])
+    error = problem.precise.error(coef)
+    return active, Attempts.of(Candidates(coef, active.gradient[None], error, spread, l1, l2))
+
+
+def _gaps(problem: Problem, found: Attempts) -> Floats:
+    # Rounding in the scales and weights changes the objective itself by up to this share.
+    return found.gaps + 4 * problem.columns.noise
+
+
+def _finished(
+    problem: Problem,
+    found: Attempts,
+    penalties: Floats,
+    l1_ratio: float,
+    intercept: float | None = None,
+) -> Solutions:
+    gaps = _gaps(problem, found)
+    solved = problem.solutions(found.coef, penalties, l1_ratio, gaps, found.squares)
+    if intercept is not None:
+        solved = replace(solved, intercepts=np.ldexp([intercept], problem.exponent))
+    return _carried(problem, solved)
+
+
+def _carried(problem: Problem, solved: Solutions) -> Solutions:
+    """Move the intercept to the constant column that stands in for it, if there is one."""
+    if problem.carrier is None:
+        return solved
+    solved.slopes[:, problem.carrier] = solved.intercepts / problem.means[problem.carrier]
+    share = problem.deviations[-1] / problem.baseline if problem.baseline else math.nan
+    unexplained = np.nan_to_num(solved.unexplained) * share**2
+    return replace(solved, intercepts=0 * solved.intercepts, unexplained=unexplained)
+
+
+def _trivial(problem: Problem) -> bool:
+    return problem.norms[-1] == 0 or not len(problem.used)
+
+
+def _all_zero(problem: Problem, penalties: Floats) -> Solutions:
+    zeros = np.zeros(len(penalties))
+    coef = np.zeros((len(penalties), len(problem.used)))
+    squares = zeros + (1.0 if problem.norms[-1] else math.nan)
+    return _carried(problem, problem.solutions(coef, penalties, 1.0, zeros, squares))

@@ -1,0 +1,110 @@
+"""Products of the standardised columns, from a Gram matrix or from the rows.
+
+The solver sees predictors ``Z`` and a response ``t``, centred, weighted and scaled to unit
+length. The response is always the last column.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from linreg.arrays import Floats, Integers
+from linreg.solve.cross_products import SUM_GROWTH
+from linreg.solve.extended import EPSILON
+
+# The error to allow for in a BLAS product of two unit vectors.
+PRODUCT_NOISE = 2 * SUM_GROWTH * EPSILON
+
+
+class Columns(ABC):
+    """The matrix ``[Z, t]'[Z, t]``, which need not be held.
+
+    Attributes
+    ----------
+    noise
+        Bounds the error of an entry of ``times(v)``, per unit of the sum of ``abs(v)``.
+    resolution
+        A combination of columns is taken for zero if its squared length is below this, per
+        unit of its squared coefficients.
+    rows
+        ``[Z, t]'``, where it is held.
+    """
+
+    size: int
+    noise: float
+    resolution = 128 * EPSILON
+    rows: Floats | None = None
+
+    @abstractmethod
+    def times(self, vectors: Floats) -> Floats:
+        """Multiply each vector of ``size + 1`` entries by the matrix."""
+
+    @abstractmethod
+    def block(self, first: Integers, second: Integers) -> Floats:
+        """Those rows and columns of the matrix, in a new array."""
+
+    def gradient(self, coef: Floats, low: Floats | None = None) -> Floats:
+        """``[Z, t]'(t - Z coef)``, for one solution or a stack. ``low`` has its further digits."""
+        return self.times(residual_weights(coef))
+
+    def error(self, coef: Floats) -> Floats:
+        """A bound on the error in each entry of ``gradient(coef)``."""
+        return self.noise * (1 + np.abs(coef).sum(axis=-1, keepdims=True))
+
+
+class RoundedColumns(Columns):
+    """Columns in plain floats, which are cheap enough to screen."""
+
+    @abstractmethod
+    def restrict(self, predictors: Integers) -> RoundedColumns:
+        """Those predictors and the response."""
+
+
+class GramColumns(RoundedColumns):
+    def __init__(self, gram: Floats, noise: float = PRODUCT_NOISE) -> None:
+        self.gram, self.noise = gram, noise
+        self.size = len(gram) - 1
+
+    def times(self, vectors: Floats) -> Floats:
+        return vectors @ self.gram
+
+    def block(self, first: Integers, second: Integers) -> Floats:
+        return self.gram.take(first, axis=0).take(second, axis=1)
+
+    def restrict(self, predictors: Integers) -> RoundedColumns:
+        kept = np.append(predictors, self.size)
+        return GramColumns(self.block(kept, kept), self.noise)
+
+
+class RowColumns(RoundedColumns):
+    """For wide data, whose Gram matrix would be larger than the data."""
+
+    noise = PRODUCT_NOISE
+    rows: Floats
+
+    def __init__(self, rows: Floats) -> None:
+        self.rows = rows
+        self.size = len(rows) - 1
+
+    def times(self, vectors: Floats) -> Floats:
+        used = np.flatnonzero(np.atleast_2d(vectors).any(axis=0))
+        sparse = 4 * len(used) < self.size
+        combined = vectors[..., used] @ self.rows[used] if sparse else vectors @ self.rows
+        return combined @ self.rows.T
+
+    def block(self, first: Integers, second: Integers) -> Floats:
+        return self.rows[first] @ self.rows[second].T
+
+    def restrict(self, predictors: Integers) -> RoundedColumns:
+        rows = self.rows[np.append(predictors, self.size)]
+        return GramColumns(rows @ rows.T) if len(predictors) <= rows.shape[1] else RowColumns(rows)
+
+
+def residual_weights(coef: Floats, response: float = 1.0) -> Floats:
+    """The combination of ``[Z, t]`` that gives ``response * t - Z coef``."""
+    weights = np.empty((*coef.shape[:-1], coef.shape[-1] + 1))
+    np.negative(coef, out=weights[..., :-1])
+    weights[..., -1] = response
+    return weights

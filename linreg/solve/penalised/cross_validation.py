@@ -1,0 +1,141 @@
+"""The error of each penalty on rows that the fit has not seen."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from linreg.arrays import Floats, Integers
+from linreg.design.matrix import Matrix
+from linreg.progress import Progress
+from linreg.solve.extended import EPSILON, matmul, unit_scales
+from linreg.solve.moments import Moments
+from linreg.solve.penalised.certified import solve_path
+from linreg.solve.penalised.folds import MAX_FOLD_CELLS, Folds, Splits, require_two
+from linreg.solve.penalised.regression import Regression
+from linreg.solve.penalised.solution import Solutions
+
+RULES = ("min", "1se")
+# The relative error allowed in a held-out error that comes from moments.
+ERROR_TOLERANCE = 1e-7
+PRECISE_SLICES = 3
+
+# Solves a fold's path, and gives its mean squared errors in units of the response's variance.
+Scorer = Callable[[Floats, float, Progress], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorCurve:
+    """Errors for decreasing penalties, in units of ``unit`` squared, which may overflow."""
+
+    penalties: Floats
+    errors: Floats
+    std_errors: Floats
+    unit: float
+    n_folds: int
+
+    def choose(self, rule: str) -> int:
+        """The least error, or the largest penalty within one standard error of it."""
+        best = int(self.errors.argmin())
+        if rule == "min":
+            return best
+        return int((self.errors <= self.errors[best] + self.std_errors[best]).argmax())
+
+
+def cross_validate(
+    regression: Regression, l1_ratio: float, folds: Folds, penalties: Floats | None = None
+) -> ErrorCurve:
+    """Each fold is standardised on its training rows alone. ``penalties`` must decrease."""
+    weights, scorers = _scorers(regression, folds)
+    grid = regression.grid(l1_ratio) if penalties is None else penalties
+    with Progress("Cross-validating", len(scorers) * len(grid)) as bar:
+        errors = np.array([score(grid, l1_ratio, bar) for score in scorers])
+    shares = np.array(weights) / math.fsum(weights)
+    mean = shares @ errors
+    std_errors = np.sqrt(shares @ (errors - mean) ** 2 / (len(shares) - 1))
+    return ErrorCurve(grid, mean, std_errors, _unit(regression), len(shares))
+
+
+def _scorers(regression: Regression, folds: Folds) -> tuple[list[float], list[Scorer]]:
+    """The weight of each fold, and its scorer."""
+    matrix = regression.matrix
+    if matrix is not None:
+        count = min(folds.count or len(folds.split(matrix)), matrix.n_rows)
+        if regression.by_rows or count * matrix.width**2 > MAX_FOLD_CELLS:
+            require_two(count)
+            split = list(folds.split(matrix).values())
+            weights = [_weights(matrix.take(rows)).sum() for rows in split]
+            return weights, [functools.partial(_by_rows, regression, matrix, r) for r in split]
+
+    @functools.cache
+    def splits(slices: int) -> Splits:
+        if regression.enough(slices) != slices:
+            return splits(regression.enough(slices))
+        found = Splits(regression.source, folds, slices, regression.centred)
+        regression.remember(found.whole)
+        return found
+
+    weights = [moments.total_weight for moments in splits(1).held_out]
+    return weights, [
+        functools.partial(_by_moments, regression, splits, i) for i in range(len(weights))
+    ]
+
+
+def _by_rows(
+    regression: Regression,
+    matrix: Matrix,
+    rows: Integers,
+    grid: Floats,
+    l1_ratio: float,
+    bar: Progress,
+) -> Floats:
+    training = matrix.take(np.delete(np.arange(matrix.n_rows), rows))
+    solved = solve_path(regression.from_rows(training), grid, l1_ratio, bar)
+    held_out = matrix.take(rows)
+    squares = (solved.residuals(held_out) / _unit(regression)) ** 2
+    return np.average(squares, axis=0, weights=_weights(held_out))
+
+
+def _by_moments(
+    regression: Regression,
+    splits: Callable[[int], Splits],
+    fold: int,
+    grid: Floats,
+    l1_ratio: float,
+    bar: Progress,
+) -> Floats:
+    problems = regression.from_moments(lambda slices: splits(slices).training(fold))
+    solved, unit = solve_path(problems, grid, l1_ratio, bar), _unit(regression)
+    errors, doubt = _mean_squares(solved, splits(1).held_out[fold], unit)
+    # What matters is the sum over folds, so a small fold may be nearly exact by luck.
+    if (doubt > ERROR_TOLERANCE * np.fmax(errors, solved.unexplained)).any():
+        errors, _ = _mean_squares(solved, splits(PRECISE_SLICES).held_out[fold], unit)
+    return errors
+
+
+def _mean_squares(solved: Solutions, moments: Moments, unit: float) -> tuple[Floats, Floats]:
+    """The mean squared residual of each solution, and a bound on its error."""
+    own, scales = moments.coordinates, unit_scales(moments.norms)
+    levels = solved.levels_at(np.ldexp(own.shift, own.exponents)[1:])
+    vectors = np.vstack([-levels, -solved.slopes.T, np.ones(len(levels))])
+    mantissa, exponent = math.frexp(unit)
+    vectors = np.ldexp(vectors, own.exponents[:, None] - exponent)
+    vectors *= ((moments.norms > 0) / scales)[:, None]
+    square = np.outer(scales, scales)
+    pulled = matmul(moments.products * square, [vectors], moments.slices)[0]
+    sizes = np.abs(vectors)
+    doubt = (((moments.rounding * square) @ sizes + EPSILON * np.abs(pulled)) * sizes).sum(axis=0)
+    weight = moments.products[0, 0, 0] * mantissa**2
+    return np.einsum("ij,ij->j", pulled, vectors).clip(0) / weight, doubt / weight
+
+
+def _unit(regression: Regression) -> float:
+    return float(regression.problems(1).deviations[-1]) or 1.0
+
+
+def _weights(matrix: Matrix) -> Floats:
+    return np.ones(matrix.n_rows) if matrix.weights is None else matrix.weights

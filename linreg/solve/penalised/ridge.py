@@ -1,0 +1,57 @@
+"""Ridge for a whole grid of penalties from one eigendecomposition."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from linreg.arrays import Floats
+from linreg.solve.extended import EPSILON
+from linreg.solve.penalised.certificate import (
+    Attempts,
+    Candidates,
+    once_rounded,
+    optimality_residuals,
+)
+from linreg.solve.penalised.columns import Columns
+
+
+def ridge_grid(columns: Columns, l2: Floats) -> Attempts:
+    """Solve for each row of ``l2``. The rows are multiples of one another."""
+    shape = np.sqrt(l2[0].min() / l2[0])
+    ridges = l2.min(axis=1, keepdims=True)
+    if columns.rows is not None and columns.size >= columns.rows.shape[1]:
+        return _by_kernel(columns, l2, shape, ridges)
+    predictors = np.arange(columns.size)
+    gram = columns.block(predictors, np.arange(columns.size + 1))
+    values, vectors = np.linalg.eigh(gram[:, :-1] * shape[:, None] * shape)
+    coef = ((gram[:, -1] * shape) @ vectors / (values.clip(0) + ridges)) @ vectors.T * shape
+    unknown = np.full(len(l2), np.inf)
+    return Attempts.of(Candidates.at(columns, coef, unknown, np.zeros_like(l2), l2))
+
+
+def _by_kernel(columns: Columns, l2: Floats, shape: Floats, ridges: Floats) -> Attempts:
+    """Solve the dual problem, which has one unknown for each row: its residual."""
+    assert columns.rows is not None
+    rows, response = columns.rows[:-1], columns.rows[-1]
+    scaled = rows if shape.min() == 1 else rows * shape[:, None]
+    values, vectors = np.linalg.eigh(scaled.T @ scaled)
+    spanned = values > 8 * EPSILON * values[-1]
+    along = response @ vectors
+    unreachable = vectors[:, ~spanned] @ along[~spanned]
+    duals = (along[spanned] / (values[spanned] + ridges)) @ vectors[:, spanned].T
+    coef = duals @ rows.T
+    coef *= shape**2
+    residuals = response - coef @ rows
+    # The gap is half the squared miss of each of the two conditions that tie primal to dual.
+    points = ridges * duals + unreachable
+    blur = columns.error(coef)[:, 0]
+    misfit = np.linalg.norm(residuals - points, axis=1) + blur
+    mismatch = np.abs(rows @ unreachable)
+    noise = columns.noise * np.linalg.norm(points, axis=1)
+    imbalance = np.linalg.norm(mismatch * shape) + noise * np.linalg.norm(shape)
+    gaps = (misfit**2 + imbalance**2 / ridges[:, 0]) / 2
+    lengths = np.linalg.norm(residuals, axis=1)
+    objective = ((lengths - blur).clip(0) ** 2 + np.einsum("ij,ij,ij->i", l2, coef, coef)) / 2
+    slack = (misfit + mismatch.max() + noise)[:, None]
+    gaps = np.maximum(once_rounded(gaps, objective, coef), optimality_residuals(slack, coef))
+    return Attempts(coef, gaps, lengths**2)

@@ -1,0 +1,99 @@
+"""Penalised solutions in the units of the data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from linreg.arrays import Floats, Integers, Rows
+from linreg.design.matrix import Matrix
+from linreg.solve.coordinates import Coordinates
+
+
+@dataclass(frozen=True, eq=False)
+class Solutions:
+    """One solution for each of some penalties.
+
+    Attributes
+    ----------
+    centre, levels
+        A point of ``[X, y]`` amid the data, and how far each fit passes above it. Predicting
+        from there keeps the digits that a large intercept would cancel.
+    gaps
+        The certificate of each.
+    unexplained
+        One minus R², which is NaN if the response is constant.
+    """
+
+    centre: Floats
+    levels: Floats
+    intercepts: Floats
+    slopes: Floats
+    gaps: Floats
+    unexplained: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence[Solutions]) -> Solutions:
+        """Those solutions in order, about the centre of the first."""
+        centre = parts[0].centre
+        if len(parts) == 1:
+            return parts[0]
+        stacked = {
+            name: np.concatenate([getattr(part, name) for part in parts])
+            for name in ("intercepts", "slopes", "gaps", "unexplained")
+        }
+        return cls(centre, np.concatenate([part.levels_at(centre) for part in parts]), **stacked)
+
+    def take(self, chosen: Integers) -> Solutions:
+        rest = (self.levels, self.intercepts, self.slopes, self.gaps, self.unexplained)
+        return Solutions(self.centre, *(values[chosen] for values in rest))
+
+    def levels_at(self, centre: Floats) -> Floats:
+        step = centre - self.centre
+        return self.levels + self.slopes @ step[:-1] - step[-1]
+
+    def coef(self, intercept: bool) -> Floats:
+        """A new array with a row for each solution. Adding zero turns -0.0 into 0.0."""
+        return (np.column_stack([self.intercepts, self.slopes]) if intercept else self.slopes) + 0.0
+
+    def residuals(self, matrix: Matrix) -> Floats:
+        """Observed less predicted, a column for each solution."""
+        return _residuals(matrix, self.centre, self.levels, self.slopes)
+
+
+@dataclass(frozen=True, eq=False)
+class PenalisedSolution:
+    """The coefficients of one fit, with ``centre`` and ``level`` as in :class:`Solutions`."""
+
+    coef: Floats
+    centre: Floats
+    level: float
+
+    def predict(self, matrix: Matrix) -> Floats:
+        # Rows with no response read as zero, so their residual is minus the prediction.
+        origin = np.append(self.centre[:-1], 0.0)
+        return self.centre[-1] - self._residuals(replace(matrix, response=None), origin)
+
+    def residuals(self, matrix: Matrix) -> Floats:
+        return self._residuals(matrix, self.centre)
+
+    def _residuals(self, matrix: Matrix, centre: Floats) -> Floats:
+        slopes = self.coef[None, len(self.coef) - matrix.n_predictors :]
+        return _residuals(matrix, centre, np.array([self.level]), slopes)[:, 0]
+
+
+def _residuals(matrix: Matrix, centre: Floats, levels: Floats, slopes: Floats) -> Floats:
+    shift = np.append(0.0, centre)
+    for columns in matrix.indicator_columns():
+        levels = levels - slopes[:, columns - 1] @ shift[columns]
+        shift[columns] = 0.0
+    vectors = np.vstack([-levels, -slopes.T, np.ones(len(levels))])
+    own = Coordinates(shift, np.zeros(matrix.width, dtype=np.int32))
+
+    def combine(rows: Rows) -> Floats:
+        block = own.read(matrix, rows)
+        return block.values @ vectors[block.columns]
+
+    return matrix.map_rows(combine, len(levels))

@@ -1,0 +1,158 @@
+"""Centre and scale a regression, from its moments or from its rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from linreg.arrays import Floats, Integers
+from linreg.design.matrix import Matrix
+from linreg.solve.coordinates import Coordinates
+from linreg.solve.cross_products import ROUNDED
+from linreg.solve.extended import EPSILON
+from linreg.solve.moments import SAFE_SQUARES, Moments
+from linreg.solve.penalised.columns import PRODUCT_NOISE, GramColumns, RowColumns
+from linreg.solve.penalised.precise import PreciseColumns, precise_from_moments, precise_from_rows
+from linreg.solve.penalised.problem import Problem
+
+# A variance with a larger relative error than this calls for more precise moments.
+VARIANCE_TOLERANCE = 2.0**-38
+# At this many slices, a variance that is still lost in rounding is zero.
+DECIDING_SLICES = 4
+
+
+def with_scales(build: Callable[[bool], Problem], intercept: bool, standardize: bool) -> Problem:
+    """The problem with its penalty's scales. ``build`` makes it, centred or not."""
+    if not standardize:
+        problem = build(intercept)
+        return replace(problem, factors=1 / problem.deviations[:-1])
+    centred = build(True)
+    if intercept:
+        return centred
+    # A constant column has no deviation and so no penalty: it is an intercept by another name.
+    constants = centred.means[:-1]
+    constants[centred.used] = 0.0
+    if constants.any():
+        return replace(centred, carrier=int(np.flatnonzero(constants)[0]))
+    problem = build(False)
+    return replace(problem, factors=centred.norms[:-1] / problem.norms[:-1])
+
+
+def from_moments(moments_at: Callable[[int], Moments], slices: int, centred: bool) -> Problem:
+    """From the first moments of at least ``slices`` that give every variance accurately."""
+    moments = moments_at(slices) if centred else moments_at(slices).about_zero()
+    own, sums = moments.coordinates, moments.products[0]
+    _, norms, correlations = moments.centred(centred)
+    offsets = sums[0, 1:] / sums[0, 0] * centred
+    lengths = np.ldexp(norms, -own.exponents[1:] - own.weight_exponent)
+    rounding = _centred_rounding(moments.rounding, np.abs(offsets))
+    doubtful = rounding.diagonal() > VARIANCE_TOLERANCE * lengths**2
+    if doubtful.any() and moments.slices < DECIDING_SLICES:
+        return from_moments(moments_at, moments.slices + 1, centred)
+    centre = np.ldexp(own.shift, own.exponents)[1:]
+    root_weight = math.ldexp(math.sqrt(sums[0, 0]), own.weight_exponent)
+    norms[rounding.diagonal() > lengths**2 / 16] = 0.0
+    # Taking a mean off in floats costs up to a digit, past which `centred` uses the expansion.
+    cancelled = np.sqrt(sums.diagonal()[1:]).clip(max=4 * lengths)
+    offsets = np.ldexp(offsets, own.exponents[1:])
+    used = _varying(norms / root_weight, centre + offsets)
+    kept = np.append(used, -1)
+    if len(kept) < len(norms):
+        square = np.ix_(kept, kept)
+        correlations, rounding = correlations[square], rounding[square]
+    inverse = 1 / np.where(norms > 0, lengths, np.inf)[kept]
+    cancelled = cancelled[kept] * inverse
+    rounding *= inverse[:, None] * inverse
+    rounding += (EPSILON * cancelled)[:, None] * cancelled + 4 * EPSILON * np.abs(correlations)
+    columns = GramColumns(correlations, float(rounding.max()) + 4 * EPSILON)
+    return Problem(
+        columns,
+        used,
+        centre,
+        offsets,
+        norms[kept],
+        root_weight,
+        moments.n_rows,
+        rounding,
+        int(own.exponents[-1]),
+        lambda: precise_from_moments(columns, moments.select(used), norms[kept], centred),
+        np.ones(len(used)),
+    )
+
+
+def from_rows(matrix: Matrix, slices: int, centred: bool) -> Problem:
+    """From one standardised copy of the rows."""
+    present, values, low, weights = matrix.read(slice(None))
+    own = Coordinates.around(matrix, math.inf)
+    roots = np.ones(matrix.n_rows) if weights is None else own.root_weights(weights)[:, 0]
+    shares = roots**2 / (roots @ roots)
+    centre, offsets, norms = np.zeros((3, matrix.width))
+    if centred:
+        centre[present] = shares @ values
+        values -= centre[present]
+    if low is not None:
+        values += low
+    if centred:
+        offsets[present] = shares @ values
+        values -= offsets[present]
+    if weights is not None:
+        values *= roots[:, None]
+    norms[present] = np.ldexp(_normalise(values), own.weight_exponent)
+    root_weight = math.ldexp(math.sqrt(roots @ roots), own.weight_exponent)
+    if centred and (matrix.response == matrix.response[:1]).all():  # type: ignore[index]
+        norms[-1] = 0.0
+    used = _varying(norms[1:] / root_weight, centre[1:])
+    kept = np.append(used + 1, matrix.width - 1)
+    rows = values.T[1:]
+    if len(kept) < len(rows):
+        rows = values.T[np.searchsorted(np.arange(matrix.width)[present], kept)]
+    columns = RowColumns(rows)
+    exponents = np.frexp(norms / root_weight)[1]
+    exponents[0] = centre[0] = 0
+
+    def make_precise() -> PreciseColumns:
+        scaled = replace(own, shift=np.ldexp(centre, -exponents), exponents=exponents)
+        return precise_from_rows(
+            columns, matrix, scaled, used, norms[kept], centred=centred, slices=slices
+        )
+
+    return Problem(
+        columns,
+        used,
+        centre[1:],
+        offsets[1:],
+        norms[kept],
+        root_weight,
+        matrix.n_rows,
+        PRODUCT_NOISE,
+        int(exponents[-1]),
+        make_precise,
+        np.ones(len(used)),
+    )
+
+
+def _varying(deviations: Floats, means: Floats) -> Integers:
+    """The predictors that vary by more than their own rounding."""
+    return np.flatnonzero(deviations[:-1] > ROUNDED * np.abs(means[:-1]))
+
+
+def _centred_rounding(rounding: Floats, offsets: Floats) -> Floats:
+    cross = np.outer(offsets, rounding[0, 1:] + rounding[0, 0] * offsets / 2)
+    return rounding[1:, 1:] + cross + cross.T
+
+
+def _normalise(values: Floats) -> Floats:
+    """Scale each column to unit length in place, and return the lengths."""
+    with np.errstate(over="ignore"):
+        squares = np.einsum("ij,ij->j", values, values)
+    exponents = np.zeros(len(squares), dtype=np.int32)
+    if (extreme := (squares > SAFE_SQUARES) | (squares < 1 / SAFE_SQUARES)).any():
+        exponents[extreme] = np.frexp(np.abs(values[:, extreme]).max(axis=0))[1]
+        values[:, extreme] = scaled = np.ldexp(values[:, extreme], -exponents[extreme])
+        squares[extreme] = np.einsum("ij,ij->j", scaled, scaled)
+    lengths = np.sqrt(squares)
+    values *= 1 / np.where(lengths > 0, lengths, 1.0)
+    return np.ldexp(lengths, exponents)
