@@ -112,9 +112,14 @@ class Array:
         return NotImplemented
 
 
-def array(name: str, *shape: sp.Symbol) -> Array:
-    """Make a vector or a matrix of real symbols, such as ``array("x", n, d)``."""
-    return _tabulate(lambda *at: sp.IndexedBase(name, shape=shape, real=True)[at], shape)
+def array(name: str, *shape: sp.Symbol, **assumptions: bool) -> Array:
+    """Make a vector or a matrix of real symbols, such as ``array("x", n, d)``.
+
+    >>> abs(array("p", d, positive=True))[k]
+    p[k]
+    """
+    base = sp.IndexedBase(name, shape=shape, real=True, **assumptions)
+    return _tabulate(lambda *at: base[at], shape)
 
 
 def total(term: Callable[[sp.Symbol], sp.Expr], size: sp.Symbol) -> sp.Expr:
