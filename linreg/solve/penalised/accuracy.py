@@ -26,6 +26,8 @@ def accurate(problem: Problem, active: ActiveSet, support: Integers, square: flo
     """
     if not isinstance(active.factor, Root) or not len(support):
         return True
+    if _support_in_doubt(active):
+        return False
     root, coef = active.factor.matrix, active.coef[active.factor.support]
     pulls = _gradient_errors(problem, active, support, coef)
     # Each coefficient, and then the intercept, is a combination of the root's rows.
@@ -44,6 +46,13 @@ def accurate(problem: Problem, active: ActiveSet, support: Integers, square: flo
     if (np.sqrt(variances * np.vdot(pulled, pulled)) <= allowed).all():
         return True
     return bool((np.linalg.norm(combinations @ pulled.T, axis=1) <= allowed).all())
+
+
+def _support_in_doubt(active: ActiveSet) -> bool:
+    """A column that is nearly a copy of another can take its place for next to no gain."""
+    doubt = 2 * (active.columns.error(active.coef)[0] + np.abs(active.slack()).max())
+    # A tie that extended precision cannot break is a real one, and either choice is right.
+    return bool(active.excess().max() > (-doubt if active.low is None else doubt))
 
 
 def _gradient_errors(

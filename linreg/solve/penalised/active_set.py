@@ -17,6 +17,7 @@ from linreg.solve.penalised.columns import Columns, residual_weights
 from linreg.solve.penalised.factors import Kernel, Root
 
 FIRST_BATCH = 8
+LEAST_KERNEL = 128
 ROUNDS_PER_COLUMN = 10
 # An exchange that saves less of the penalty than this is a tie, as between equal columns.
 LEAST_GAIN = 2.0**-40
@@ -68,8 +69,7 @@ class ActiveSet:
             slack = self.slack()
             error = np.abs(slack).max(initial=0.0)
             noise = self.columns.error(self.coef)[0]
-            excess = np.abs(self.gradient[:-1]) - l1 * (1 + 8 * EPSILON)
-            excess[self.factor.support] = 0.0
+            excess = self.excess()
             wanted = np.flatnonzero((excess > noise / 8 + error) & ~barred)
             if len(wanted):
                 self._admit(wanted, excess[wanted], barred)
@@ -97,6 +97,12 @@ class ActiveSet:
             self.factor.support
         ]
 
+    def excess(self) -> Floats:
+        """How far the gradient outweighs the penalty, for the columns off the support."""
+        excess = np.abs(self.gradient[:-1]) - self.l1 * (1 + 8 * EPSILON)
+        excess[self.factor.support] = -np.inf
+        return excess
+
     def _times(self, chosen: Integers, values: Floats) -> Floats:
         """``H v`` on the ``chosen`` columns, for a ``v`` that is zero on the others."""
         vector = np.zeros(self.columns.size)
@@ -121,7 +127,7 @@ class ActiveSet:
 
     def _needs_kernel(self, size: int) -> bool:
         rows = self.columns.rows
-        return rows is not None and size > rows.shape[1] and bool(self.l2.all())
+        return rows is not None and size > max(rows.shape[1], LEAST_KERNEL) and bool(self.l2.all())
 
     def _refactor(self, spare: int = 0) -> None:
         wanted = np.flatnonzero(self.signs) if self._signed else np.arange(self.columns.size)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from linreg.arrays import Booleans, Floats, Integers
+from linreg.solve.extended import EPSILON
 from linreg.solve.penalised.columns import Columns
 
 # Up to this size of H's inverse, plain Cholesky steps leave digits for refinement to work with.
 TRUSTED_SPREAD = 1e11
+LOOSE_SHARE = 1e-4
 LEAF = 48
 CACHE_CELLS = 2**15
 
@@ -85,42 +87,55 @@ class Root:
 class Kernel:
     """Woodbury's identity on an n x n matrix, for a support with more columns than rows.
 
-    ``l2`` may change only by a common factor.
+    A few columns with next to no penalty, such as those in huge units, would swamp that
+    matrix. They are *loose*: kept out of it, and solved for by its Schur complement.
     """
 
     def __init__(self, columns: Columns, l2: Floats) -> None:
         self.columns = columns
         self.l2 = l2
         self.support: Integers = np.empty(0, dtype=np.intp)
+        ordered = np.sort(l2)
+        crowded = ordered[min(self._rows.shape[1], len(l2) - 1)]
+        self._loose_below = min(LOOSE_SHARE * ordered[len(l2) // 2], crowded)
+        self._loose = np.zeros(0, dtype=bool)
         self._kernel: Floats | float = 0.0
-        self._root: Floats | None = None
+        self._roots: tuple[Floats, Floats] | None = None
 
     def rescale(self, l2: Floats) -> None:
-        self._kernel *= self.l2[self.support[0]] / l2[self.support[0]]
-        self.l2, self._root = l2, None
+        """Change ``l2``, by the same factor for every column."""
+        factor = l2[self.support[0]] / self.l2[self.support[0]]
+        self._kernel /= factor
+        self._loose_below *= factor
+        self.l2, self._roots = l2, None
 
     def spread(self) -> float:
         return float(1 / self.l2[self.support].min(initial=np.inf))
 
     def solve(self, right: Floats) -> Floats:
-        rows, l2 = self._rows, self.l2[self.support]
-        if self._root is None:
-            kept, root = independent_root(self._kernel + np.eye(rows.shape[1]))
-            self._root = np.zeros((rows.shape[1], len(kept)))
-            self._root[kept] = root
+        rows, l2, loose = self._rows, self.l2[self.support], self._loose
+        root, loose_root = self._roots = self._roots or self._factorise()
         scattered = np.zeros(len(rows))
-        scattered[self.support] = right / l2
-        dual = scattered @ rows @ self._root @ self._root.T
-        return (right - (rows @ dual)[self.support]) / l2
+        scattered[self.support] = np.where(loose, 0.0, right / l2)
+        fit = scattered @ rows @ root @ root.T
+        loose_rows = rows[self.support[loose]]
+        loose_part = (right[loose] - loose_rows @ fit) @ loose_root @ loose_root.T
+        fit += loose_part @ loose_rows @ root @ root.T
+        result = (right - (rows @ fit)[self.support]) / l2
+        result[loose] = loose_part
+        return result
 
     def add(self, new: Integers) -> Integers:
-        self._kernel += self._products(new)
-        self.support, self._root = np.concatenate([self.support, new]), None
+        loose = self.l2[new] < self._loose_below
+        self._kernel += self._products(new[~loose])
+        self.support, self._loose = np.append(self.support, new), np.append(self._loose, loose)
+        self._roots = None
         return new[:0]
 
     def drop(self, leaving: Booleans) -> None:
-        self._kernel -= self._products(self.support[leaving])
-        self.support, self._root = self.support[~leaving], None
+        self._kernel -= self._products(self.support[leaving & ~self._loose])
+        self.support, self._loose = self.support[~leaving], self._loose[~leaving]
+        self._roots = None
 
     @property
     def _rows(self) -> Floats:
@@ -132,12 +147,27 @@ class Kernel:
         rows /= np.sqrt(self.l2[chosen, None])
         return rows.T @ rows
 
+    def _factorise(self) -> tuple[Floats, Floats]:
+        root = inverse_root(self._kernel + np.eye(self._rows.shape[1]))
+        loose = self.support[self._loose]
+        whitened = self._rows[loose] @ root
+        return root, inverse_root(whitened @ whitened.T + np.diag(self.l2[loose]))
 
-def independent_root(gram: Floats) -> tuple[Integers, Floats]:
+
+def inverse_root(matrix: Floats) -> Floats:
+    """``W`` with ``W W'`` the inverse, leaving out the directions that are lost in rounding."""
+    scales = matrix.diagonal() ** -0.5
+    kept, root = independent_root(matrix * scales * scales[:, None], 1 / EPSILON)
+    result = np.zeros((len(matrix), len(kept)))
+    result[kept] = root * scales[kept, None]
+    return result
+
+
+def independent_root(gram: Floats, spread: float = TRUSTED_SPREAD) -> tuple[Integers, Floats]:
     """The columns clearly independent of those before them, and their inverse Cholesky factor."""
     size = len(gram)
     if size == 1:
-        usable = int(gram[0, 0] * TRUSTED_SPREAD > 1)
+        usable = int(gram[0, 0] * spread > 1)
         return np.arange(usable), 1 / np.sqrt(gram[:usable, :usable])
     if size <= LEAF:
         try:
@@ -145,12 +175,12 @@ def independent_root(gram: Floats) -> tuple[Integers, Floats]:
         except np.linalg.LinAlgError:
             pass
         else:
-            if np.vdot(root, root) < TRUSTED_SPREAD:
+            if np.vdot(root, root) < spread:
                 return np.arange(size), root
     half = size // 2
-    first, top = independent_root(gram[:half, :half])
+    first, top = independent_root(gram[:half, :half], spread)
     projected = top.T @ gram[first, half:]
-    second, bottom = independent_root(gram[half:, half:] - projected.T @ projected)
+    second, bottom = independent_root(gram[half:, half:] - projected.T @ projected, spread)
     if len(second) < size - half:
         projected = projected[:, second]
     root = np.zeros((len(first) + len(second),) * 2)
