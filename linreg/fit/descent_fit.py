@@ -6,14 +6,12 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from linreg.arrays import Floats
 from linreg.design.matrix import Matrix
 from linreg.fit.base import Fit, coefficient_names
+from linreg.fit.ols_state import read_solution
 from linreg.inference.prediction import predictions
 from linreg.solve.descent_problem import Reached
-from linreg.solve.solution import Solution
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -156,13 +154,11 @@ class DescentFit(Fit):
     @classmethod
     def _fields_from(cls, state: Record, recipe: Recipe) -> dict[str, Any]:
         size = len(coefficient_names(recipe))
-        optimum = state.build("closed_form", Solution.from_dict)
-        if len(optimum.coef) != size or optimum.intercept != recipe.intercept:
-            raise state.fault("closed_form", "does not match the columns of the recipe")
-        if not 0 < state.number("total_weight") < np.inf:
+        optimum = read_solution(state, "closed_form", recipe)
+        if not 0 < state.number("total_weight") < math.inf:
             raise state.fault("total_weight", "must be positive")
         return {
-            "solution": Reached(optimum, state.array("coef", size), state.array("gap", size)),
+            "solution": Reached(optimum, state.array("coef", size), state.finite("gap", size)),
             "learning_rate": state.number("learning_rate"),
             "whitened": state.flag("whitened"),
             "batch_size": state.count("batch_size") if state.has("batch_size") else None,

@@ -92,8 +92,9 @@ def add_message(ax: Axes, text: str) -> None:
     ax.set(xticks=[], yticks=[])
 
 
-def font_points(size: str = "small") -> float:
-    return matplotlib.font_manager.FontProperties(size=size).get_size_in_points()
+def line_height() -> float:
+    """The height in points of a line of small text."""
+    return 1.15 * matplotlib.font_manager.FontProperties(size="small").get_size_in_points()
 
 
 def size_in_points(ax: Axes) -> tuple[float, float]:

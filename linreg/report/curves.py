@@ -38,7 +38,7 @@ def draw_path(penalties: Floats, coef: Floats, names: Sequence[str], ax: Axes | 
     sizes = np.abs(coef).max(axis=0)
     ranked = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     named, others = np.sort(ranked[:NAMED_TERMS]), ranked[NAMED_TERMS:]
-    ax.axhline(0, **canvas.guide())
+    ax.plot(penalties[[0, -1]], [0, 0], **canvas.guide())
     if len(others):
         lines = np.stack(np.broadcast_arrays(penalties, coef[:, others].T), axis=-1)
         faint = LineCollection(list(lines), color=canvas.ink(), alpha=0.2, linewidth=0.6, zorder=1)
@@ -53,7 +53,7 @@ def draw_path(penalties: Floats, coef: Floats, names: Sequence[str], ax: Axes | 
 def draw_errors(
     penalties: Floats, errors: Floats, std_errors: Floats, chosen: float, ax: Axes | None
 ) -> Axes:
-    ax = canvas.labelled_axes(ax, "Penalty", "Cross-validated mean squared error")
+    ax = canvas.labelled_axes(ax, "Penalty", "Cross-validated MSE")
     _use_penalty_scale(ax, penalties)
     colour, best = canvas.colour(0), np.argmin(errors)
     ax.plot(penalties, errors, color=colour, label="Mean over folds")
@@ -93,12 +93,12 @@ def _use_penalty_scale(ax: Axes, penalties: Floats) -> None:
 
 
 def _name_lines(ax: Axes, starts: Floats, names: list[str]) -> None:
-    """Write each name level with the left end of its line, outside the tick labels' way."""
+    """Write each name level with the left end of its line, in room made for it."""
     if not names:
         return
     bottom, top = ax.get_ylim()
     width, height = canvas.size_in_points(ax)
-    line = 1.15 * canvas.font_points()
+    line = canvas.line_height()
     levels = (starts - bottom) / (top - bottom) * height
     shifts = _spread(levels, line, height) - levels
     first = ax.dataLim.x0

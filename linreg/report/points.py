@@ -1,9 +1,6 @@
-"""Scatter any number of rows quickly, with a smooth curve and names on the extreme ones."""
+"""Scatter any number of rows quickly and smooth them."""
 
 from __future__ import annotations
-
-from collections.abc import Sequence
-from itertools import product
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,7 +14,6 @@ from linreg.report.lowess import lowess
 MAX_POINTS = 5000
 CELLS = (170, 125)
 SMOOTHED_ROWS = 3000
-LABELLED_ROWS = 3
 
 
 def draw_points(ax: Axes, x: Floats, y: Floats) -> None:
@@ -42,64 +38,6 @@ def draw_smooth(ax: Axes, x: Floats, y: Floats) -> None:
         x, y = x[rows], y[rows]
     if np.ptp(x) > 1e-12 * np.abs(x).max():  # Otherwise x varies only by rounding.
         ax.plot(*lowess(x, y), color=canvas.colour(1), linewidth=1.5)
-
-
-def most_extreme(values: Floats) -> Integers:
-    """The positions of the largest few. Rounding breaks near-ties alike on every processor."""
-    sizes = np.abs(values)
-    if not sizes.any():
-        return np.empty(0, dtype=int)
-    sizes = np.round(sizes / sizes.max(), 9)
-    count = min(LABELLED_ROWS, np.count_nonzero(sizes))
-    candidates = np.flatnonzero(sizes >= np.partition(sizes, -count)[-count])
-    return candidates[np.argsort(-sizes[candidates], kind="stable")[:count]]
-
-
-def label_points(ax: Axes, x: Floats, y: Floats, labels: Sequence[object]) -> None:
-    """Ring each point, and write its name wherever that hides least."""
-    ax.scatter(x, y, s=26, color=canvas.colour(0), edgecolors=canvas.ink(), linewidths=0.7)
-    size = np.array(canvas.size_in_points(ax))
-    low, high = np.transpose([ax.get_xlim(), ax.get_ylim()])
-    drawn = np.concatenate([np.asarray(points.get_offsets()) for points in ax.collections])
-    obstacles = (drawn - low) / (high - low) * size
-    line = 1.15 * canvas.font_points()
-    for point, label in zip(np.column_stack([x, y]), labels, strict=True):
-        text = canvas.short_label(label)
-        anchor = (point - low) / (high - low) * size
-        offset, covered = _best_place(anchor, 0.5 * line * len(text), line, obstacles, size)
-        obstacles = np.concatenate([obstacles, covered, covered])
-        leftward = bool(offset[0] < 0)
-        leader = {"arrowstyle": "-", "shrinkA": 0, "relpos": (leftward, 0.5), "patchA": None}
-        ax.annotate(
-            text,
-            tuple(point),
-            xytext=tuple(offset),
-            textcoords="offset points",
-            ha="right" if leftward else "left",
-            va="center",
-            fontsize="small",
-            arrowprops=leader | canvas.guide("-") if abs(offset[1]) > 0.8 * line else None,
-            in_layout=False,
-            **canvas.LITERAL,
-        )
-
-
-def _best_place(
-    anchor: Floats, length: float, line: float, obstacles: Floats, size: Floats
-) -> tuple[Floats, Floats]:
-    """A label's offset from its point, and a row of spots along its text. Units are points."""
-    places = []
-    for side, lines in product((1, -1), (0, 0.5, -0.5, 1, -1, 1.5, -1.5, 2, -2, 3, -3)):
-        offset = np.array([side * (5 if abs(lines) < 1 else 10), lines * line])
-        centre = anchor + offset + (side * length / 2, 0)
-        half = np.array([length / 2 + 2, line / 2 + 2])
-        hidden = np.count_nonzero((np.abs(obstacles - centre) < half).all(axis=1))
-        outside = np.maximum(np.abs(centre - size / 2) + half - size / 2, 0).sum()
-        cost = round(3 * hidden + 3 * outside + abs(lines), 3)
-        places.append((cost, offset, centre))
-    _, offset, centre = min(places, key=lambda place: place[0])
-    along = np.linspace(-length / 2, length / 2, 8)
-    return offset, centre + np.array(list(product(along, (-line / 3, line / 3))))
 
 
 def _thin(x: Floats, y: Floats) -> tuple[Integers, Integers, Booleans]:

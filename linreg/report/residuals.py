@@ -11,7 +11,8 @@ from matplotlib.axes import Axes
 
 from linreg.arrays import Floats
 from linreg.report import canvas
-from linreg.report.points import draw_points, draw_smooth, label_points, most_extreme
+from linreg.report.labels import label_points, most_extreme
+from linreg.report.points import draw_points, draw_smooth
 
 COOK_LEVELS = {0.5: "--", 1.0: "-."}
 LISTED_ROWS = 3
@@ -56,6 +57,7 @@ def draw_qq(rows: Residuals, ax: Axes | None) -> Axes:
     ordered, count = np.sort(values), len(values)
     offset = 3 / 8 if count <= 10 else 1 / 2
     quantiles = ndtri((np.arange(1, count + 1) - offset) / (count + 1 - 2 * offset))
+    ax.margins(y=0.1)
     draw_points(ax, quantiles, ordered)
     low, high = np.interp(np.array([0.25, 0.75]) * (count - 1), np.arange(count), ordered)
     ends = quantiles[[0, -1]]
@@ -106,7 +108,7 @@ def draw_observed(rows: Residuals, ax: Axes | None) -> Axes:
 
 
 def _draw_cloud(ax: Axes, x: Floats, y: Floats) -> None:
-    ax.margins(y=0.08)
+    ax.margins(y=0.1)
     draw_points(ax, x, y)
     draw_smooth(ax, x, y)
 
