@@ -16,6 +16,10 @@ FITTERS = {
     ),
     "ols_clustered": lambda: linreg.ols("mpg ~ 0 + wt + hp", CARS, cluster="carb"),
     "polynomial": lambda: linreg.polynomial(CARS[["qsec"]], CARS["mpg"], 6),
+    "ridge": lambda: linreg.ridge("mpg ~ wt + hp", CARS, penalty=0.5, standardize=False),
+    "lasso": lambda: linreg.lasso("mpg ~ .", CARS, folds=np.arange(32) % 4, penalties=[9, 1, 0.01]),
+    "elastic_net": lambda: linreg.elastic_net("mpg ~ C(cyl) + wt", CARS, weights="qsec", penalty=1),
+    "gradient_descent": lambda: linreg.gradient_descent("mpg ~ disp + wt", CARS),
 }
 
 
