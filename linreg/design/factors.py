@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
@@ -129,12 +130,27 @@ def levels_of(variable: Variable, census: Census) -> tuple[Level, ...]:
             f"{name!r} has the one level {levels[0]!r} in the rows used, so it has no effect to "
             "estimate. Leave it out of the model."
         )
-    if isinstance(variable, str) and census.kind == "text" and len(counts) == counts.total() > 2:
+    if isinstance(variable, str) and census.kind == "text":
+        _check_text_levels(variable, levels, counts.total())
+    return _reference_first(variable, levels)
+
+
+def _check_text_levels(name: str, levels: list[Level], n_rows: int) -> None:
+    """Text that nobody declared a factor may be identifiers, or one level typed in two ways."""
+    if len(levels) == n_rows > 2:
         raise InputError(
             f"{name!r} is text with a different value in every row, such as {levels[0]!r}, so it "
             f"would fit any response. Leave it out (y ~ . - {quoted(name)}) or make it the index."
         )
-    return _reference_first(variable, levels)
+    spellings: dict[str, Level] = {}
+    for level in levels:
+        folded = unicodedata.normalize("NFKC", level_text(level)).casefold()
+        other = spellings.setdefault(" ".join(folded.rstrip(".\0").split()), level)
+        if other != level:
+            raise InputError(
+                f"{name!r} has both {other!r} and {level!r}, which may be one level typed in two "
+                f"ways. Make them alike, or write C({quoted(name)}) to keep them apart."
+            )
 
 
 def _reference_first(variable: Variable, levels: list[Level]) -> tuple[Level, ...]:

@@ -131,12 +131,22 @@ def _past_brackets(text: str, tokens: list[Token], opening: int) -> int:
     raise _malformed(text, "a bracket is not closed")
 
 
-def _tree(text: str, words: list[str]) -> Any:
-    from formulaic.errors import FormulaParsingError
+@functools.cache
+def _parser() -> Any:
     from formulaic.parser import DefaultFormulaParser
 
+    parser = DefaultFormulaParser(include_intercept=False)
+    # In R, %in% binds more tightly than *, and less than :.
+    operators = parser.operator_resolver.operator_table
+    operators["in"][0].precedence = operators["*"][0].precedence + 1
+    return parser
+
+
+def _tree(text: str, words: list[str]) -> Any:
+    from formulaic.errors import FormulaParsingError
+
     try:
-        tree = DefaultFormulaParser(include_intercept=False).get_ast(" ".join(words))
+        tree = _parser().get_ast(" ".join(words))
     except FormulaParsingError:
         tree = None
     if tree is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from numbers import Integral, Real
@@ -62,7 +63,7 @@ def _tidy(value: Any) -> Level | None:
     if isinstance(value, bytes):
         value = value.decode(errors="backslashreplace")
     if isinstance(value, str):
-        text = str.strip(value)
+        text = unicodedata.normalize("NFC", str.strip(value))
         return None if not text or (text != value and text in _PADDED_MISSING) else text
     if isinstance(value, bool | np.bool_):
         return bool(value)

@@ -93,6 +93,10 @@ def learn(call: Call, distribution: Distribution) -> State:
             f"{len(points)}. " + ("Lower the degree." if degree > 1 else "Leave the term out.")
         )
     centres, links = _recurrence(points, weights, len(points))
+    # A recipe is saved without rows, so its origin must not be one row's value.
+    grid = math.ldexp(1.0, math.frexp(links[0])[1]) if len(links) else 1.0
+    rounded = origin - math.remainder(origin, grid)
+    origin, centres = rounded, centres + (origin - rounded)
     if call.function == "poly":
         return (origin, math.sqrt(count), *centres[:degree].tolist(), *links.tolist())
     mean = float(centres[0])

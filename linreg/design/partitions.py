@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -53,19 +54,18 @@ class Partitions:
 
     def delayed(self, names: Iterable[str] | None, with_beside: bool = True) -> list[Any]:
         """Each `Part`, reading only the named columns of a frame (None for all)."""
-        data, beside = self.data, dict(self.beside) if with_beside else {}
-        joined = {}
-        if self.is_frame:
-            if names is not None:
-                table = PandasTable(_without_rows(data))
-                data = data[[table.keys[i] for i in sorted(set(map(table.position, names)))]]
-            for role, values in list(beside.items()):
-                if (together := _read_together(data, role, values)) is not None:
-                    data, joined[role] = together, beside.pop(role).name
+        data, beside = self.data, self.beside if with_beside else {}
+        if self.is_frame and names is not None:
+            table = PandasTable(_without_rows(data))
+            data = data[[table.keys[i] for i in sorted(set(map(table.position, names)))]]
+        joined = {r: v for r, v in beside.items() if self.is_frame and hasattr(v, "divisions")}
+        apart = {role: values for role, values in beside.items() if role not in joined}
+        if joined:
+            data = _read_together(data, joined.values())
         lengths = None if self.is_frame else _known_lengths(data)
         starts = [None] * self.count if lengths is None else accumulate(lengths, initial=0)
-        make = dask.delayed(_PartMaker(self.shared, tuple(beside), joined), pure=False)
-        collections = [_split(values) for values in (data, *beside.values())]
+        make = dask.delayed(partial(_part, self.shared, (*joined, *apart)), pure=False)
+        collections = [_split(values) for values in (data, *apart.values())]
         numbered = zip(range(self.count), starts, *collections, strict=False)
         return [make(*arguments) for arguments in numbered]
 
@@ -141,17 +141,17 @@ def _cut_by_position(role: str, values: Any, lengths: tuple[int, ...]) -> Any:
     return da.from_array(array, chunks=(lengths, *array.shape[1:]), name=False)
 
 
-def _read_together(frame: Any, role: str, values: Any) -> Any:
-    """The frame with a series of the same origin added, so that one read serves both."""
-    if not hasattr(values, "divisions") or values.ndim != 1:
-        return None
-    together = frame.assign(**{_key(role): values})
-    # Any other kind of expression would shuffle the rows to align them.
-    return together if type(together.expr).__name__ == "Assign" else None
-
-
-def _key(role: str) -> str:
-    return f"__linreg_{role}__"
+def _read_together(frame: Any, others: Iterable[Any]) -> Any:
+    """Tuples of matching partitions. In one expression, Dask reads a common source once."""
+    return frame.map_partitions(
+        lambda *pieces: pieces,
+        *others,
+        meta=_without_rows(frame),
+        enforce_metadata=False,
+        align_dataframes=False,
+        transform_divisions=False,
+        clear_divisions=True,
+    )
 
 
 def _split(collection: Any) -> list[Any]:
@@ -161,16 +161,11 @@ def _split(collection: Any) -> list[Any]:
     return list(collection.to_delayed(optimize_graph=False).ravel())
 
 
-class _PartMaker:
-    def __init__(self, shared: dict[str, Any], roles: tuple[str, ...], joined: dict[str, Any]):
-        self.shared, self.roles, self.joined = shared, roles, joined
-
-    def __call__(self, number: int, first_row: int | None, data: Any, *columns: Any) -> Part:
-        beside = self.shared | dict(zip(self.roles, columns, strict=True))
-        if self.joined:
-            beside |= {role: data[_key(role)].rename(name) for role, name in self.joined.items()}
-            data = data.drop(columns=list(map(_key, self.joined)))
-        return Part(number, data, beside, first_row)
+def _part(
+    shared: dict[str, Any], roles: tuple[str, ...], number: int, first_row: int | None, *pieces: Any
+) -> Part:
+    data, *columns = (*pieces[0], *pieces[1:]) if isinstance(pieces[0], tuple) else pieces
+    return Part(number, data, shared | dict(zip(roles, columns, strict=True)), first_row)
 
 
 def map_parts(work: Callable[..., Any], *parts: Sequence[Any]) -> list[Any]:

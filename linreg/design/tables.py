@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import functools
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -35,7 +36,7 @@ class Table:
         self.owners: list[Any] = []
 
     def position(self, name: str) -> int:
-        position = self.positions.get(name, self.positions.get(name.strip()))
+        position = self.positions.get(name if name in self.positions else tidy_name(name))
         if position is None:
             raise InputError(f"The data has no column {name!r}. {_suggestion(name, self.names)}")
         if position == _REPEATED:
@@ -181,7 +182,7 @@ def numbered_names(count: int) -> tuple[str, ...]:
 
 
 def tidy_name(key: Any) -> str:
-    return str(key).lstrip("\ufeff").strip()
+    return unicodedata.normalize("NFC", str(key)).lstrip("\ufeff").strip()
 
 
 def _tidy_names(keys: Iterable[Any]) -> tuple[tuple[str, ...], dict[str, int]]:

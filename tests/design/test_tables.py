@@ -45,7 +45,7 @@ def test_incomplete_rows_are_dropped_and_counted(hold):
 @each_container
 def test_levels_seen_only_in_rows_left_out_vanish(hold):
     data = D | {
-        "g": ["A", "B", *D["g"][2:]],
+        "g": ["C", "D", *D["g"][2:]],
         "x": with_gap(D["x"], 0),
         "w": with_gap([1] * 8, 1, 0),
     }
@@ -70,6 +70,8 @@ def test_levels_seen_only_in_rows_left_out_vanish(hold):
         ([datetime.datetime(2024, 1, day) for day in D["x"]], "'x' holds dates.*days since"),
         ([datetime.timedelta(day) for day in D["x"]], "'x' holds dates or times"),
         (list("ABCDEFGH"), "'x' is text with a different value in every row"),
+        (["north", "North", "south", "south"] * 2, "both 'North' and 'north'"),
+        (["a b", "a  b.", "c", "c"] * 2, "one level typed in two ways"),
         (["a"] * 8, "'x' has the one level 'a'"),
         ([float("nan")] * 8, "No rows are left.*'x'"),
     ],
@@ -134,6 +136,7 @@ def test_numbers_in_any_form(x):
         (pa.array(pd.Categorical(D["g"], ["q", "b", "a"])), ("b", "a")),
         (pa.chunked_array([pa.array([v] * 4).dictionary_encode() for v in "ab"]), ("a", "b")),
         (pa.array(D["g"], pa.string_view()), ("a", "b")),
+        (["\u00e9", "e\u0301", "a", "a"] * 2, ("a", "\u00e9")),
         (np.array(D["g"], dtype="S"), ("a", "b")),
         (np.array(D["g"], dtype=np.dtypes.StringDType()), ("a", "b")),
         (["b ", " a", "b", "a", " ", "", " NA", float("nan")], ("a", "b")),
