@@ -25,6 +25,7 @@ _HOMES = {
     "load": "fit.saving",
     "DescentFit": "fit.descent_fit",
     "gradient_descent": "fit.descent",
+    "Moments": "fit.stream",
     "ols": "fit.ols",
     "polynomial": "fit.ols",
     "PenalisedFit": "fit.penalised_fit",

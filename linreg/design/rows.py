@@ -56,12 +56,21 @@ class Tally(NamedTuple):
 
     def require_rows(self) -> None:
         if not self.n_input:
-            raise InputError("The data has no rows. Check how it was read or filtered.")
+            raise NoRowsError("The data has no rows. Check how it was read or filtered.", self)
         if not self.n_used:
-            raise InputError(
+            raise NoRowsError(
                 f"No rows are left to fit. {' '.join(self.notes)} Fill in those values, or leave "
-                "out the columns that lack them."
+                "out the columns that lack them.",
+                self,
             )
+
+
+class NoRowsError(InputError):
+    """No row can be used. That stops a fit, but not one chunk of a stream."""
+
+    def __init__(self, message: str, tally: Tally = Tally(0)) -> None:  # noqa: B008
+        super().__init__(message)
+        self.tally = tally
 
 
 class RowFilter:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from linreg.design import Design, build_design, polynomial_design
+from linreg.design import Design, polynomial_design
 from linreg.errors import InputError, warn
 from linreg.fit.base import coefficient_names
 from linreg.fit.ols_fit import OLSFit
 from linreg.fit.ols_notes import notes_on
+from linreg.fit.stream import design_of
 from linreg.inference.goodness import r_squared
 from linreg.inference.robust import KINDS, estimate_covariance
 from linreg.solve.least_squares import least_squares
@@ -63,7 +64,7 @@ def ols(
     0.769
     """
     kind = _covariance_kind(cov, cluster is not None)
-    design = build_design(
+    design = design_of(
         formula_or_X,
         y,
         data=data,

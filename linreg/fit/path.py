@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from linreg.arrays import Floats
-from linreg.design import MAX_WIDE_COLUMNS, Recipe, build_design
+from linreg.design import MAX_WIDE_COLUMNS, Recipe
 from linreg.errors import warn
 from linreg.fit import penalised_settings as settings
 from linreg.fit.base import coefficient_names
 from linreg.fit.penalised_notes import aliasing_notes
+from linreg.fit.stream import design_of
 from linreg.solve.penalised.regression import Regression
 from linreg.solve.penalised.solution import Solutions
 
@@ -107,7 +108,7 @@ def penalty_path(
     [[22.252, -0.672, 0.0], [35.565, -3.565, -0.027]]
     """
     l1_ratio, standardize = settings.checked_ratio(l1_ratio), settings.checked_flag(standardize)
-    design = build_design(
+    design = design_of(
         formula_or_X,
         y,
         data=data,

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from linreg.design import MAX_WIDE_COLUMNS, Design, build_design
+from linreg.design import MAX_WIDE_COLUMNS, Design
 from linreg.errors import InputError, warn
 from linreg.fit import penalised_notes
 from linreg.fit import penalised_settings as settings
 from linreg.fit.penalised_fit import PenalisedFit
+from linreg.fit.stream import design_of
 from linreg.solve.penalised.cross_validation import ErrorCurve, cross_validate
 from linreg.solve.penalised.folds import Folds
 from linreg.solve.penalised.regression import Regression
@@ -172,7 +173,7 @@ def _fit(
     l1_ratio, standardize = settings.checked_ratio(l1_ratio), settings.checked_flag(standardize)
     choice = _checked(choice)
     labelled = choice.penalty is None and settings.fold_count(choice.folds) is None
-    design = build_design(
+    design = design_of(
         first,
         second,
         data=data,

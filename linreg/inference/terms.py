@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,7 +15,7 @@ from linreg.inference.goodness import df_residual
 from linreg.inference.norms import norm, row_norms, unit_rows
 from linreg.inference.wald import f_test, sequential_effects
 from linreg.solve.least_squares import refit, solve_moments
-from linreg.solve.moments import Moments, moments_of
+from linreg.solve.moments import Measure, Moments
 from linreg.solve.solution import Solution
 
 if TYPE_CHECKING:
@@ -121,8 +120,7 @@ class Submodels:
 
     def _moments_at(self, slices: int) -> Moments:
         if slices not in self.moments:
-            measure = partial(moments_of, slices=slices, centre=self.solution.intercept)
-            self.moments[slices] = self.rows().total(measure)
+            self.moments[slices] = self.rows().total(Measure(slices, self.solution.intercept))
         return self.moments[slices]
 
 

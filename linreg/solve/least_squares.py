@@ -13,7 +13,7 @@ from linreg.errors import InputError
 from linreg.solve.accuracy import Sensitivity
 from linreg.solve.elimination import Elimination, eliminate_in_floats, eliminate_precisely
 from linreg.solve.extended import slices_to_gain
-from linreg.solve.moments import Moments, moments_of
+from linreg.solve.moments import Measure, Moments
 from linreg.solve.refinement import refine
 from linreg.solve.solution import Solution
 
@@ -29,12 +29,10 @@ def least_squares(source: Source, intercept: bool) -> Solution:
     """Minimise the weighted sum of squared residuals, leaving out aliased columns."""
 
     def moments_at(slices: int) -> Moments:
-        return source.total(lambda matrix: moments_of(matrix, slices, intercept))
+        return source.total(Measure(slices, intercept))
 
     def unweighted_at(slices: int) -> Moments:
-        return source.total(
-            lambda matrix: moments_of(replace(matrix, weights=None), slices, intercept)
-        )
+        return source.total(Measure(slices, intercept, weighted=False))
 
     # Reading partitions again costs more than starting with the precise pass.
     start = 2 if source.lazy else 1

@@ -6,12 +6,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from linreg.arrays import Floats, Integers
 from linreg.design.matrix import Matrix
-from linreg.errors import InputError
 from linreg.rounding import two_sum
 from linreg.solve.coordinates import Coordinates
 from linreg.solve.cross_products import fast_pass, precise_pass
@@ -65,11 +65,6 @@ class Moments:
         return self.resolution * (norms + np.abs(self.coordinates.shift) * norms[0])
 
     def __add__(self, other: Moments) -> Moments:
-        if other.n_predictors != self.n_predictors:
-            raise InputError(
-                f"Moments of {self.n_predictors} and of {other.n_predictors} predictors cannot "
-                "be added. Give every chunk the same columns."
-            )
         parts = max(len(self.products), len(other.products))
         common = _common_coordinates(self, other)
         left, right = self.moved(common), other.moved(common)
@@ -176,6 +171,18 @@ def moments_of(
             return moments
         scaled = coordinates.scaled_to(matrix)
         return moments if np.array_equal(scaled.exponents, coordinates.exponents) else run(scaled)
+
+
+class Measure(NamedTuple):
+    """A request for moments, to give to ``Source.total``."""
+
+    slices: int
+    centre: bool
+    weighted: bool = True
+
+    def __call__(self, matrix: Matrix) -> Moments:
+        rows = matrix if self.weighted else replace(matrix, weights=None)
+        return moments_of(rows, self.slices, self.centre)
 
 
 def _common_coordinates(first: Moments, second: Moments) -> Coordinates:

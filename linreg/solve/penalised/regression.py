@@ -13,7 +13,7 @@ from linreg.design.matrix import Matrix, Source
 from linreg.errors import InputError
 from linreg.progress import Progress
 from linreg.solve.least_squares import least_squares
-from linreg.solve.moments import Moments, moments_of
+from linreg.solve.moments import Measure, Moments
 from linreg.solve.penalised.certified import Problems, solve_one, solve_path
 from linreg.solve.penalised.grid import default_grid
 from linreg.solve.penalised.problem import Problem
@@ -58,8 +58,7 @@ class Regression:
 
     def moments_at(self, slices: int) -> Moments:
         if self._moments is None or self._moments.slices < slices:
-            read = functools.partial(moments_of, slices=self.enough(slices), centre=self.centred)
-            self._moments = self.source.total(read)
+            self._moments = self.source.total(Measure(self.enough(slices), self.centred))
         return self._moments
 
     def from_moments(self, moments_at: Callable[[int], Moments] | None = None) -> Problems:
