@@ -1,0 +1,229 @@
+"""Estimators that choose their penalty, on scikit-learn's grids and splits and by its rules."""
+
+from __future__ import annotations
+
+import dataclasses
+import numbers
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import check_cv
+
+from linreg.arrays import Floats
+from linreg.design import MAX_WIDE_COLUMNS, build_design
+from linreg.design.matrix import Matrix
+from linreg.errors import InputError
+from linreg.estimators.base import Regressor, Sample, checked_alpha, converted
+from linreg.fit.base import Fit
+from linreg.fit.penalised_settings import MAX_PENALTIES, checked_ratio
+from linreg.solve.held_out import Trial, leave_one_out, trials, variance_of
+from linreg.solve.penalised.cross_validation import ErrorCurve
+from linreg.solve.penalised.regression import Regression
+
+SCORINGS = (None, "neg_mean_squared_error", "r2")
+
+
+class RidgeCV(Regressor):
+    """:class:`Ridge` with the best of ``alphas``, which it keeps as ``alpha_``.
+
+    Parameters
+    ----------
+    alphas : array_like
+    fit_intercept : bool
+    scoring : {None, "neg_mean_squared_error", "r2"}
+        What ``best_score_`` measures. None is the first without ``cv``, and the second with it.
+    cv : int, splitter or iterable of splits, optional
+        The default leaves out each row in turn, in closed form.
+
+    Examples
+    --------
+    >>> import linreg
+    >>> cars = linreg.datasets.mtcars()
+    >>> RidgeCV().fit(cars.drop(columns="mpg"), cars["mpg"]).alpha_
+    10.0
+    """
+
+    def __init__(
+        self,
+        alphas: Any = (0.1, 1.0, 10.0),
+        *,
+        fit_intercept: bool = True,
+        scoring: str | None = None,
+        cv: Any = None,
+    ) -> None:
+        self.alphas = alphas
+        self.fit_intercept = fit_intercept
+        self.scoring = scoring
+        self.cv = cv
+
+    def _fit(self, sample: Sample) -> Fit:
+        if self.scoring not in SCORINGS:
+            raise InputError(
+                f"scoring must be one of {SCORINGS}, but is {self.scoring!r}. For any other, "
+                "put Ridge in GridSearchCV."
+            )
+        alphas, whole = _checked_alphas(self.alphas), _regression(sample)
+        if self.cv is None:
+            scores = self._left_out_scores(sample, whole, alphas)
+        else:
+            splits = _trials(sample, whole, self.cv)
+            scores = np.mean([self._split_scores(trial, alphas) for trial in splits], axis=0)
+        self.alpha_, self.best_score_ = float(alphas[scores.argmax()]), float(scores.max())
+        return sample.ridge(self.alpha_)
+
+    def _left_out_scores(self, sample: Sample, whole: Regression, alphas: Floats) -> Floats:
+        if not alphas.all():
+            raise InputError("alphas must be above 0 when cv is None.")
+        squares = leave_one_out(whole, alphas)
+        if self.scoring is None:
+            return -squares / len(sample.y)
+        errors = squares / sample.total_weight
+        return _r_squared(errors, whole.matrix) if self.scoring == "r2" else -errors
+
+    def _split_scores(self, trial: Trial, alphas: Floats) -> Floats:
+        errors = trial.errors(alphas / trial.training_weight, 0.0)
+        return _r_squared(errors, trial.test) if self.scoring in (None, "r2") else -errors
+
+
+class _PathSearch(Regressor):
+    eps: float
+    alphas: Any
+    cv: Any
+
+    def _search(self, sample: Sample, ratios: list[float]) -> tuple[Fit, float]:
+        """The fit of least mean error over the splits, and its ratio."""
+        whole = _regression(sample)
+        given = None if isinstance(self.alphas, numbers.Integral) else _checked_alphas(self.alphas)
+        splits = _trials(sample, whole, self.cv)
+        grids = (
+            self._grids(whole, ratios) if given is None else [np.sort(given)[::-1]] * len(ratios)
+        )
+        paths = list(map(converted, grids, ratios))
+        errors = np.stack([[trial.errors(*path) for path in paths] for trial in splits], axis=-1)
+        means = errors.mean(axis=-1)
+        best, at = np.unravel_index(means.argmin(), means.shape)
+        self.alpha_, self.mse_path_ = float(grids[best][at]), errors.squeeze()
+        self.alphas_ = np.array(grids) if given is None and len(ratios) > 1 else grids[0]
+        count = errors.shape[-1]
+        spread = errors[best].std(axis=-1) / np.sqrt(max(count - 1, 1))
+        curve = ErrorCurve(paths[best][0], means[best], spread, 1.0, count)
+        fit = sample.elastic_net(self.alpha_, ratios[best])
+        return dataclasses.replace(fit, rule="min", curve=curve), ratios[best]
+
+    def _grids(self, whole: Regression, ratios: list[float]) -> list[Floats]:
+        if not 1 <= self.alphas <= MAX_PENALTIES:
+            raise InputError(f"alphas must be from 1 to {MAX_PENALTIES:,}, or a list of values.")
+        if not checked_alpha(self.eps, "eps") or not all(ratios):
+            raise InputError("eps and l1_ratio must be above 0, unless alphas lists the values.")
+        shape = np.geomspace(1, self.eps, self.alphas) * whole.grid(1.0)[0] / 2
+        return [shape / ratio for ratio in ratios]
+
+
+class LassoCV(_PathSearch):
+    """:class:`Lasso` with ``alpha_`` chosen from ``alphas_``, by the errors in ``mse_path_``.
+
+    Parameters
+    ----------
+    eps : float
+        The smallest alpha of the grid, over the largest.
+    alphas : int or array_like
+        The size of the grid, or the grid itself.
+    fit_intercept : bool
+    cv : int, splitter or iterable of splits, optional
+        The default is five folds of neighbouring rows.
+
+    Examples
+    --------
+    >>> import linreg
+    >>> cars = linreg.datasets.mtcars()
+    >>> LassoCV().fit(cars[["wt", "qsec"]], cars["mpg"]).mse_path_.shape
+    (100, 5)
+    """
+
+    def __init__(
+        self, *, eps: float = 1e-3, alphas: Any = 100, fit_intercept: bool = True, cv: Any = None
+    ) -> None:
+        self.eps = eps
+        self.alphas = alphas
+        self.fit_intercept = fit_intercept
+        self.cv = cv
+
+    def _fit(self, sample: Sample) -> Fit:
+        return self._search(sample, [1.0])[0]
+
+
+class ElasticNetCV(_PathSearch):
+    """:class:`ElasticNet` with ``alpha_`` and ``l1_ratio_`` chosen as in :class:`LassoCV`.
+
+    Parameters
+    ----------
+    l1_ratio : float or list of float
+        Each is tried, with a grid of its own.
+    eps, alphas, fit_intercept, cv
+        As for :class:`LassoCV`.
+
+    Examples
+    --------
+    >>> import linreg
+    >>> cars = linreg.datasets.mtcars()
+    >>> ElasticNetCV(l1_ratio=[0.2, 0.9]).fit(cars[["wt", "qsec"]], cars["mpg"]).alphas_.shape
+    (2, 100)
+    """
+
+    def __init__(
+        self,
+        *,
+        l1_ratio: Any = 0.5,
+        eps: float = 1e-3,
+        alphas: Any = 100,
+        fit_intercept: bool = True,
+        cv: Any = None,
+    ) -> None:
+        self.l1_ratio = l1_ratio
+        self.eps = eps
+        self.alphas = alphas
+        self.fit_intercept = fit_intercept
+        self.cv = cv
+
+    def _fit(self, sample: Sample) -> Fit:
+        ratios = [checked_ratio(ratio) for ratio in np.ravel(self.l1_ratio).tolist() or [None]]
+        fit, self.l1_ratio_ = self._search(sample, ratios)
+        return fit
+
+
+def _checked_alphas(alphas: Any) -> Floats:
+    values = np.ravel(alphas).tolist()
+    if not 1 <= len(values) <= MAX_PENALTIES:
+        raise InputError(f"alphas must hold from 1 to {MAX_PENALTIES:,} values.")
+    return np.array([checked_alpha(value, "Each of alphas") for value in values])
+
+
+def _regression(sample: Sample) -> Regression:
+    X, y, weights, intercept = sample
+    design = build_design(X, y, weights=weights, intercept=intercept, max_columns=MAX_WIDE_COLUMNS)
+    return Regression(design, X.shape[1], intercept, standardize=False)
+
+
+def _trials(sample: Sample, whole: Regression, cv: Any) -> Iterator[Trial]:
+    """The splits of ``cv``, which counts the rows of zero weight that the design leaves out."""
+    used = np.ones(len(sample.y), dtype=bool) if sample.weights is None else sample.weights > 0
+    places = np.where(used, np.cumsum(used) - 1, -1)
+
+    def in_use(rows: Any) -> Any:
+        found = places[rows]
+        return found if used.all() else found[found >= 0]
+
+    splits = check_cv(cv).split(sample.X, sample.y)
+    return trials(whole, [(in_use(train), in_use(test)) for train, test in splits])
+
+
+def _r_squared(errors: Floats, rows: Matrix | None) -> Floats:
+    assert rows is not None
+    if rows.n_rows < 2:
+        raise InputError(
+            "R-squared needs two test rows or more in every split. Use fewer splits, or "
+            "scoring='neg_mean_squared_error'."
+        )
+    variance = variance_of(rows)
+    return 1 - errors / variance if variance else (errors == 0).astype(float)
