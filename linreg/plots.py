@@ -175,7 +175,9 @@ def path(result: Path, ax: Axes | None = None, **settings: Any) -> Axes:
     _require(result, "penalties", "path needs the result of linreg.penalty_path")
     slopes = result.coef.drop(columns="Intercept", errors="ignore")
     penalties = np.asarray(result.penalties)
-    return _finish(curves.draw_path(penalties, slopes.to_numpy(), list(slopes), ax), settings)
+    return _finish(
+        curves.draw_path(penalties, slopes.to_numpy(), list(slopes.columns), ax), settings
+    )
 
 
 def error_curve(fit: Any, ax: Axes | None = None, **settings: Any) -> Axes:
@@ -188,8 +190,8 @@ def error_curve(fit: Any, ax: Axes | None = None, **settings: Any) -> Axes:
     'log'
     """
     table = _require(fit, "cv_errors", "error_curve needs a penalised fit with penalty=None")
-    columns = table[["penalty", "mse", "std_error"]].to_numpy().T
-    return _finish(curves.draw_errors(*columns, fit.penalty, ax), settings)
+    penalties, errors, spread = table[["penalty", "mse", "std_error"]].to_numpy().T
+    return _finish(curves.draw_errors(penalties, errors, spread, fit.penalty, ax), settings)
 
 
 def loss_curve(fit: Any, ax: Axes | None = None, **settings: Any) -> Axes:

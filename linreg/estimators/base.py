@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from linreg.arrays import Floats
 from linreg.design.limits import MAX_COMPUTED_VALUES
@@ -39,12 +39,23 @@ class Sample(NamedTuple):
     def total_weight(self) -> float:
         return len(self.y) if self.weights is None else float(self.weights.sum())
 
+    @property
+    def n_rows(self) -> int:
+        return len(self.y) if self.weights is None else int(np.count_nonzero(self.weights))
+
+    def require_complete(self, n_used: int) -> None:
+        """linreg's own scan finds incomplete rows, which saves scikit-learn's pass over X."""
+        if n_used < self.n_rows:
+            raise InputError(
+                f"X contains NaN in {self.n_rows - n_used:,} of its rows. Impute or drop them."
+            )
+
     def least_squares(self) -> Fit:
-        n_rows = len(self.y) if self.weights is None else np.count_nonzero(self.weights)
-        if n_rows >= self.X.shape[1] + self.intercept:
+        if self.n_rows >= self.X.shape[1] + self.intercept:
             return ols(self.X, self.y, weights=self.weights, intercept=self.intercept)
         # Of the many exact fits, scikit-learn takes the shortest, which is ridge's limit.
         values = np.asarray(self.X, dtype=float)
+        assert_all_finite(values, input_name="X")
         ranges = np.ptp(values, axis=0) if self.intercept else np.abs(values).max(axis=0)
         narrowest = ranges[ranges > 0].min(initial=ranges.max() or 1.0)
         return self._penalised(VANISHING_PENALTY * narrowest**2, 0.0)
@@ -87,14 +98,17 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):
         """
         if not isinstance(self.fit_intercept, bool | np.bool_):
             raise InputError(f"fit_intercept must be True or False, not {self.fit_intercept!r}.")
-        X, y = validate_data(self, X, y, accept_sparse="csr", y_numeric=True)
+        X, y = validate_data(
+            self, X, y, accept_sparse="csr", y_numeric=True, ensure_all_finite=False
+        )
         X = _dense(X) if issparse(X) else X
         if hasattr(self, "feature_names_in_") and INTERCEPT not in self.feature_names_in_:
             X = pd.DataFrame(X, columns=self.feature_names_in_, copy=False)
         sample = Sample(X, y, _weights(sample_weight, len(y)), bool(self.fit_intercept))
         with warnings.catch_warnings(action="ignore", category=LinregWarning):
-            self.fit_ = self._fit(sample)
-        coef = _shortest(self.fit_)
+            fit = self._fit(sample)
+        sample.require_complete(fit.n_obs)
+        self.fit_, coef = fit, _shortest(fit)
         self.coef_ = coef[sample.intercept :]
         self.intercept_ = float(coef[0]) if sample.intercept else 0.0
         return self

@@ -28,7 +28,13 @@ class LinearRegression(Regressor):
         return sample.least_squares()
 
 
-class Ridge(Regressor):
+class _OnePenalty(Regressor):
+    def __init__(self, alpha: float = 1.0, *, fit_intercept: bool = True) -> None:
+        self.alpha = alpha
+        self.fit_intercept = fit_intercept
+
+
+class Ridge(_OnePenalty):
     """Minimise RSS + alpha · ‖w‖₂².
 
     Parameters
@@ -42,15 +48,11 @@ class Ridge(Regressor):
     array([0.55])
     """
 
-    def __init__(self, alpha: float = 1.0, *, fit_intercept: bool = True) -> None:
-        self.alpha = alpha
-        self.fit_intercept = fit_intercept
-
     def _fit(self, sample: Sample) -> Fit:
         return sample.ridge(checked_alpha(self.alpha))
 
 
-class Lasso(Regressor):
+class Lasso(_OnePenalty):
     """Minimise MSE / 2 + alpha · ‖w‖₁.
 
     Parameters
@@ -63,10 +65,6 @@ class Lasso(Regressor):
     >>> Lasso(alpha=0.5).fit([[1], [2], [3], [4]], [1, 3, 2, 5]).coef_.round(3)
     array([0.7])
     """
-
-    def __init__(self, alpha: float = 1.0, *, fit_intercept: bool = True) -> None:
-        self.alpha = alpha
-        self.fit_intercept = fit_intercept
 
     def _fit(self, sample: Sample) -> Fit:
         return sample.elastic_net(checked_alpha(self.alpha), 1.0)

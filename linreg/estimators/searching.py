@@ -202,6 +202,7 @@ def _checked_alphas(alphas: Any) -> Floats:
 def _regression(sample: Sample) -> Regression:
     X, y, weights, intercept = sample
     design = build_design(X, y, weights=weights, intercept=intercept, max_columns=MAX_WIDE_COLUMNS)
+    sample.require_complete(design.matrix.n_rows)
     return Regression(design, X.shape[1], intercept, standardize=False)
 
 

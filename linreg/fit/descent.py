@@ -92,7 +92,8 @@ def gradient_descent(
     )
     parameters, losses = descend(problem, schedule)
     reached = setting.reached(problem, parameters)
-    notes = (*design.notes, *_notes(design, reached), *_shortfall(reached, schedule, setting))
+    shortfall = _shortfall(reached, len(losses), schedule, setting)
+    notes = (*design.notes, *_notes(design, reached), *shortfall)
     for note in notes:
         warn(note)
     with np.errstate(over="ignore", invalid="ignore"):  # y may be too large to square.
@@ -148,12 +149,14 @@ def _notes(design: Design, reached: Reached) -> Iterator[str]:
         )
 
 
-def _shortfall(reached: Reached, schedule: Schedule, setting: Setting) -> Iterator[str]:
+def _shortfall(
+    reached: Reached, epochs: int, schedule: Schedule, setting: Setting
+) -> Iterator[str]:
     if reached.distance <= CONVERGED:
         return
     stopped = (
-        f"Gradient descent has not converged after {schedule.epochs:,} "
-        f"epoch{'s' * (schedule.epochs != 1)}: its fitted values are {reached.distance:.2g} "
+        f"Gradient descent has not converged after {epochs:,} "
+        f"epoch{'s' * (epochs != 1)}: its fitted values are {reached.distance:.2g} "
         "standard deviations of the response from the closed form's."
     )
     if setting.whitened and schedule.stop_early:

@@ -10,6 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import LogFormatter, MaxNLocator
 
 from linreg.arrays import Floats
+from linreg.errors import InputError
 from linreg.report import canvas
 from linreg.report.digits import format_number
 
@@ -53,6 +54,7 @@ def draw_path(penalties: Floats, coef: Floats, names: Sequence[str], ax: Axes | 
 def draw_errors(
     penalties: Floats, errors: Floats, std_errors: Floats, chosen: float, ax: Axes | None
 ) -> Axes:
+    _require_finite(errors)
     ax = canvas.labelled_axes(ax, "Penalty", "Cross-validated MSE")
     _use_penalty_scale(ax, penalties)
     colour, best = canvas.colour(0), np.argmin(errors)
@@ -70,6 +72,7 @@ def draw_errors(
 
 
 def draw_losses(losses: Floats, minimum: float, ax: Axes | None) -> Axes:
+    _require_finite(losses)
     ax = canvas.labelled_axes(ax, "Epoch", "Mean squared error")
     marker = "o" if len(losses) <= MARKED_EPOCHS else ""
     ax.plot(losses, color=canvas.colour(0), marker=marker, label="Gradient descent")
@@ -82,6 +85,11 @@ def draw_losses(losses: Floats, minimum: float, ax: Axes | None) -> Axes:
             ax.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(2, 0.5)))
     ax.legend(loc="upper right", fontsize="small")
     return ax
+
+
+def _require_finite(errors: Floats) -> None:
+    if not np.isfinite(errors).all():
+        raise InputError("The squared errors are too large for a float. Rescale y to plot them.")
 
 
 def _use_penalty_scale(ax: Axes, penalties: Floats) -> None:

@@ -8,7 +8,7 @@ from itertools import combinations, product
 import numpy as np
 from matplotlib.axes import Axes
 
-from linreg.arrays import Floats, Integers
+from linreg.arrays import Booleans, Floats, Integers
 from linreg.report import canvas
 
 LABELLED_ROWS = 3
@@ -29,7 +29,7 @@ def most_extreme(values: Floats) -> Integers:
     if not sizes.any():
         return np.empty(0, dtype=int)
     sizes = np.round(sizes / sizes.max(), 9)
-    count = min(LABELLED_ROWS, np.count_nonzero(sizes))
+    count = min(LABELLED_ROWS, int(np.count_nonzero(sizes)))
     candidates = np.flatnonzero(sizes >= np.partition(sizes, -count)[-count])
     return candidates[np.argsort(-sizes[candidates], kind="stable")[:count]]
 
@@ -88,8 +88,8 @@ def _clutter(ax: Axes, centres: Floats, half: Floats) -> Floats:
     return cost + np.maximum(np.abs(centres - size / 2) + half - size / 2, 0).sum(axis=1)
 
 
-def _within(centres: Floats, half: Floats, points: Floats) -> Floats:
-    return (np.abs(centres[:, None] - points) < half).all(axis=2)
+def _within(centres: Floats, half: Floats, points: Floats) -> Booleans:
+    return np.asarray((np.abs(centres[:, None] - points) < half).all(axis=2))
 
 
 def _on_page(ax: Axes, data: object) -> Floats:

@@ -39,7 +39,8 @@ class Residuals:
 
 
 def draw_residuals(rows: Residuals, ax: Axes | None) -> Axes:
-    ax = canvas.labelled_axes(ax, "Fitted value", "Residual", "Residuals against fitted")
+    title = "Residuals against fitted"
+    ax = canvas.labelled_axes(ax, "Fitted value", "Residual", title)
     ax.axhline(0, **canvas.guide())
     _draw_cloud(ax, rows.fitted, rows.raw)
     _label_extremes(ax, rows.fitted, rows.raw, rows.raw, rows.labels)

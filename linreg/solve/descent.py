@@ -27,20 +27,22 @@ BLOW_UP = 100.0
 class Problem:
     """Minimise the mean of ``(columns @ parameters - targets)²``, starting from zero.
 
-    ``whitener`` is the matrix that would whiten the columns, over the spread of y. It is None
-    if they are whitened already, and the targets scaled.
+    ``whitener`` is the matrix that would whiten the columns, or None if they are already so.
+    ``spread`` is the standard deviation of the targets.
     """
 
     columns: Floats
     targets: Floats
     whitener: Floats | None = None
+    spread: float = 1.0
 
     def step(self, parameters: Floats, rate: float) -> tuple[float, Floats]:
         """The loss before a step on all rows, and the parameters after it."""
         return _step(parameters, self.columns, self.targets, rate)
 
     def gradient(self, parameters: Floats) -> Floats:
-        return mse_loss_grad(self.columns @ parameters, self.targets) @ self.columns
+        """The gradient over ``spread``, divided first so that tiny data cannot underflow."""
+        return mse_loss_grad(self.columns @ parameters, self.targets) / self.spread @ self.columns
 
     def gap(self, gradient: Floats) -> Floats:
         """How far from the optimum that gradient is found. Whitened, the Hessian is 2 I."""
@@ -102,7 +104,8 @@ def descend(problem: Problem, schedule: Schedule) -> tuple[Floats, Floats]:
                 parameters = _minibatch_epoch(problem, parameters, batches, rate, full_step)
                 _check_stable(problem, schedule, loss, losses[0])
             bar.advance()
-            if schedule.stop_early and math.hypot(*problem.gap(full_step / rate)) <= TOLERANCE:
+            remaining = math.hypot(*problem.gap(full_step / rate)) / problem.spread
+            if schedule.stop_early and remaining <= TOLERANCE:
                 break
         if schedule.batch_size is not None:
             _check_stable(problem, schedule, problem.step(parameters, rate)[0], losses[0])

@@ -81,10 +81,10 @@ class Setting:
         columns = matrix.map_rows(read, self.optimum.rank)
         targets, scale = matrix.response, _unit(self.optimum) / root_total
         if self.whitened:
-            targets, whitener = (targets - self._centre()) / scale, None
+            targets, whitener, scale = (targets - self._centre()) / scale, None, 1.0
         else:
-            whitener = self.optimum.root[np.ix_(kept, kept)] * root_total / scale
-        return Problem(columns, targets if roots is None else targets * roots, whitener)
+            whitener = self.optimum.root[np.ix_(kept, kept)] * root_total
+        return Problem(columns, targets if roots is None else targets * roots, whitener, scale)
 
     def reached(self, problem: Problem, parameters: Floats) -> Reached:
         kept, unit = ~self.optimum.aliased, _unit(self.optimum)

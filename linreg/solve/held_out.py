@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -117,7 +116,8 @@ def _by_moments(whole: Regression, ridges: Floats) -> Floats:
         residuals /= 1 - row_weights[:, None] * (share + np.square(scores, out=scores) @ inverses)
         return row_weights @ np.square(residuals, out=residuals)
 
-    return functools.reduce(np.add, matrix.map_tasks(lambda blocks: sum(map(squares, blocks))))
+    parts = matrix.map_tasks(lambda blocks: np.sum(list(map(squares, blocks)), axis=0))
+    return np.sum(list(parts), axis=0)
 
 
 def _by_kernel(matrix: Matrix, intercept: bool, ridges: Floats) -> Floats:

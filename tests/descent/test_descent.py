@@ -215,3 +215,9 @@ def test_a_damaged_file_names_the_entry(tmp_path, key, value):
     path.write_text(json.dumps(document))
     with pytest.raises(InputError, match=key):
         linreg.load(path)
+
+
+@pytest.mark.parametrize("scale", [1e-160, 1e-200])
+def test_steps_that_underflow_are_not_taken_for_convergence(scale):
+    fit = unconverged("y ~ 0 + x", D * scale, learning_rate=0.1, epochs=5)
+    assert_allclose(fit.distance**2, 0.9355348449, rtol=1e-9)

@@ -119,3 +119,13 @@ def test_without_scikit_learn_the_error_gives_the_command():
     code = "import sys; sys.modules['sklearn'] = None; import linreg.estimators"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert 'pip install ".[sklearn]"' in run.stderr
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("n_rows", [6, 32])
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_an_incomplete_row_is_refused_and_not_dropped(kind, n_rows, value):
+    rows = X[:n_rows].astype(float)
+    rows.iloc[2, 3] = value
+    with pytest.raises(ValueError, match=r"NaN|inf"):
+        quick(kind).fit(rows, Y[:n_rows])

@@ -168,3 +168,8 @@ def test_a_notebook_shows_each_figure_once():
     nbclient.NotebookClient(notebook, kernel_name="python3").execute()
     for cell in notebook.cells:
         assert sum("image/png" in output.get("data", {}) for output in cell.outputs) == 1
+
+
+def test_errors_that_overflow_are_refused():
+    with pytest.raises(InputError, match="Rescale"):
+        linreg.gradient_descent("mpg ~ wt", CARS * 1e160).plot()
