@@ -72,12 +72,7 @@ class Covariance:
         """The standard error of each entry of ``rows @ effects``, or NaN if the data hide it."""
         if self.meat is None:
             return self.sigma * row_norms(rows)
-        units, norms = unit_rows(rows)
-        variances = np.einsum("ij,ij->i", units @ self.meat, units)
-        uncancelled = np.square(np.abs(units) @ np.sqrt(np.abs(self.meat.diagonal())))
-        vanished = (variances <= _SINGULAR * (uncancelled + _SINGULAR)) & (norms > 0)
-        variances[vanished | self._is_blind(units)] = np.nan
-        return self.sigma * norms * np.sqrt(variances)
+        return self._robust_std_errors(rows, self.meat)
 
     def wald_f(self, effects: Effects) -> float:
         """The F statistic, or NaN if the covariance of these effects is singular or unknown."""
@@ -92,6 +87,14 @@ class Covariance:
                 return math.nan
             values = np.linalg.solve(np.linalg.cholesky(meat), values)
         return mean_square_ratio(norm(values[given:]), effects.df, self.sigma)
+
+    def _robust_std_errors(self, rows: Floats, meat: Floats) -> Floats:
+        units, norms = unit_rows(rows)
+        variances = np.einsum("ij,ij->i", units @ meat, units)
+        uncancelled = np.square(np.abs(units) @ np.sqrt(np.abs(meat.diagonal())))
+        vanished = (variances <= _SINGULAR * (uncancelled + _SINGULAR)) & (norms > 0)
+        variances[vanished | self._is_blind(units)] = np.nan
+        return self.sigma * norms * np.sqrt(variances)
 
     def _is_blind(self, units: Floats) -> Booleans:
         if self.blind is None:

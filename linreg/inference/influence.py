@@ -23,17 +23,25 @@ def leverages(solution: Solution, matrix: Matrix) -> Floats:
     return leverage
 
 
+def variance_ratio(standard: Floats, df: float) -> Floats:
+    """The estimate of σ² with a row left out, over that with it in, from its ``std_residual``."""
+    return (df - standard**2) / (df - 1)
+
+
+def cooks_distance(standard: Floats, leverage: Floats, rank: int) -> Floats:
+    """How far all the fitted values move when a row is left out, from its ``std_residual``."""
+    return standard**2 / rank * leverage / (1 - leverage)
+
+
 def influence(solution: Solution, matrix: Matrix) -> Floats:
     """One row for each row of ``matrix``, with the entries that ``COLUMNS`` names."""
     df = df_residual(solution)
     leverage = leverages(solution, matrix)
-    rest = np.where(leverage < 1, 1 - leverage, np.nan)
-    odds = leverage / rest
+    h = np.where(leverage < 1, leverage, np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):
-        standard = scaled_residuals(solution, matrix) / np.sqrt(rest)
-        squared = standard * standard
-        # The variance with the row left out, over the variance with it in.
-        shrinkage = np.maximum(df - squared, 0) / (df - 1 if df > 1 else np.nan)
-        student = standard / np.sqrt(shrinkage)
-        cook = squared * odds / solution.rank
-        return np.array([leverage, standard, student, cook, student * np.sqrt(odds)]).T
+        standard = scaled_residuals(solution, matrix) / np.sqrt(1 - h)
+        ratio = variance_ratio(standard, df if df > 1 else np.nan)
+        student = standard / np.sqrt(np.maximum(ratio, 0))
+        cook = cooks_distance(standard, h, solution.rank)
+        dffits = student * np.sqrt(h / (1 - h))
+    return np.array([leverage, standard, student, cook, dffits]).T

@@ -51,16 +51,19 @@ class _WeighedRows:
         return _WeighedRows(self.moments + other.moments, np.vstack([self.pinned, other.pinned]))
 
 
+def row_variances(residuals: Floats, leverage: Floats, power: int) -> Floats:
+    """Estimate each row's variance from its own residual."""
+    return residuals**2 / (1 - leverage) ** power
+
+
 def _weigh_rows(solution: Solution, power: int, matrix: Matrix) -> _WeighedRows:
-    variances = np.square(scaled_residuals(solution, matrix))
+    residuals = scaled_residuals(solution, matrix)
+    leverage = leverages(solution, matrix) if power else np.zeros(matrix.n_rows)
     pinned = np.empty((0, len(solution.coef)))
-    if power:
-        rest = 1 - leverages(solution, matrix)
-        rows = np.flatnonzero(rest == 0)
-        rest[rows] = np.inf
-        variances /= rest**power
-        if len(rows):
-            pinned = weighted_whitened(solution, matrix, rows)
+    if len(rows := np.flatnonzero(leverage == 1)):
+        pinned = weighted_whitened(solution, matrix, rows)
+        residuals[rows] = leverage[rows] = 0.0
+    variances = row_variances(residuals, leverage, power)
     if matrix.weights is not None:
         variances *= matrix.weights
     moments = moments_of(replace(matrix, weights=variances), solution.slices, solution.intercept)
@@ -73,6 +76,12 @@ def weighted_whitened(solution: Solution, matrix: Matrix, rows: Rows) -> Floats:
     return whitened if matrix.weights is None else whitened * np.sqrt(matrix.weights[rows, None])
 
 
+def cluster_meat(scores: Floats) -> Floats:
+    """The meat, from one row of summed scores for each cluster."""
+    count = len(scores)
+    return scores.T @ scores * count / (count - 1)
+
+
 def _clustered(source: Source, solution: Solution, kind: str) -> Covariance:
     scores = source.total(partial(_cluster_scores, solution)).sums
     count = len(scores)
@@ -81,10 +90,9 @@ def _clustered(source: Source, solution: Solution, kind: str) -> Covariance:
             "cluster= gives every row the same label, and clustered errors need at least two "
             "clusters. Give the column that tells the groups apart, or leave cluster= out."
         )
-    adjustment = count / (count - 1)
+    meat = cluster_meat(scores)
     if kind == "HC1":
-        adjustment *= (solution.n_rows - 1) / df_residual(solution)
-    meat = adjustment * (scores.T @ scores)
+        meat *= (solution.n_rows - 1) / df_residual(solution)
     return Covariance(kind, residual_std(solution), meat, n_clusters=count)
 
 

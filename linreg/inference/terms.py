@@ -29,8 +29,10 @@ def anova(
     rows = []
     for effects in terms:
         test = f_test(solution, covariance, effects)
-        rows.append((test.df, _square(norm(effects.values[effects.given :])), test.f, test.p))
-    return [*rows, (df_residual(solution), _square(solution.residual_norm), math.nan, math.nan)]
+        sum_sq = _square(norm(effects.values[effects.given :]))
+        rows.append((test.df, sum_sq, test.f, test.p))
+    left_over = _square(solution.residual_norm)
+    return [*rows, (df_residual(solution), left_over, math.nan, math.nan)]
 
 
 def in_sequence(solution: Solution, terms: Sequence[Term]) -> Iterator[Effects]:
@@ -67,15 +69,20 @@ class Submodels:
 
     def variance_inflation(self) -> Iterator[float]:
         """The squared ratio of each term's confidence volume to what it would be on its own."""
-        _, spreads, _ = self._moments_at(self.solution.slices).centred(self.solution.intercept)
+        moments = self._moments_at(self.solution.slices)
+        _, spreads, _ = moments.centred(self.solution.intercept)
         lengths = row_norms(self.solution.root[self.shift :])
         for term in self.terms:
             if self._needs_refit(term):
-                last, alone = self._pivots(self._without(term), term), self._pivots([], term)
-                free = len(last) == len(alone) > 0
-                yield _square(math.prod((last / alone).tolist())) if free else math.inf
+                yield self._generalised_inflation(term)
             else:
-                yield _square(float(spreads[term.columns[0]] * lengths[term.columns[0]]))
+                [j] = term.columns
+                yield _square(float(spreads[j] * lengths[j]))
+
+    def _generalised_inflation(self, term: Term) -> float:
+        last, alone = self._pivots(self._without(term), term), self._pivots([], term)
+        free = len(last) == len(alone) > 0
+        return _square(math.prod((last / alone).tolist())) if free else math.inf
 
     def _needs_refit(self, term: Term) -> bool:
         """If not, the term is one coefficient, which the whole fit adjusts for all the rest."""
