@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import math
 import numbers
-import warnings
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, Self
 
@@ -17,7 +16,7 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted, validat
 
 from linreg.arrays import Floats
 from linreg.design.limits import MAX_COMPUTED_VALUES
-from linreg.errors import InputError, LinregWarning
+from linreg.errors import InputError, quietly
 from linreg.fit.base import INTERCEPT, Fit
 from linreg.fit.ols import ols
 from linreg.fit.penalised import elastic_net
@@ -105,7 +104,7 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):
         if hasattr(self, "feature_names_in_") and INTERCEPT not in self.feature_names_in_:
             X = pd.DataFrame(X, columns=self.feature_names_in_, copy=False)
         sample = Sample(X, y, _weights(sample_weight, len(y)), bool(self.fit_intercept))
-        with warnings.catch_warnings(action="ignore", category=LinregWarning):
+        with quietly():
             fit = self._fit(sample)
         sample.require_complete(fit.n_obs)
         self.fit_, coef = fit, _shortest(fit)

@@ -129,3 +129,10 @@ def test_an_incomplete_row_is_refused_and_not_dropped(kind, n_rows, value):
     rows.iloc[2, 3] = value
     with pytest.raises(ValueError, match=r"NaN|inf"):
         quick(kind).fit(rows, Y[:n_rows])
+
+
+def test_only_the_estimator_is_quiet():
+    twice = X[["wt"]].assign(twice=2 * X["wt"])
+    assert estimators.LinearRegression().fit(twice, Y).fit_.notes
+    with pytest.warns(linreg.LinregWarning, match="aliased"):
+        linreg.ols(twice, Y)
