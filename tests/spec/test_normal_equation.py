@@ -64,7 +64,7 @@ def test_a_generated_design_is_solved_or_is_nearly_dependent(seed):
 
 def test_rows_beyond_one_block_all_count():
     rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(5000, 1)), rng.normal(size=5000)
+    X, y = rng.normal(size=(40_000, 1)), rng.normal(size=40_000)
     np.testing.assert_allclose(coefficients(X, y), np.polyfit(X[:, 0], y, 1)[::-1], rtol=1e-11)
 
 

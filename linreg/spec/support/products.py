@@ -8,7 +8,7 @@ import numpy as np
 
 from linreg.spec.support.model import is_float_array
 
-_BLOCK_ROWS = 2048
+_BLOCK_ROWS = 16384
 
 
 class Unrounded(NamedTuple):
@@ -27,10 +27,11 @@ def dot(left: Any, right: Any) -> Any:
     sums: dict[tuple[int, int], Any] = defaultdict(float)
     for start in range(0, len(U), _BLOCK_ROWS):
         rows = slice(start, start + _BLOCK_ROWS)
-        slices_v = _slices(V[rows], top_v, bits)
-        for i, u in enumerate(_slices(U[rows], top_u, bits), start=1):
-            for j, v in enumerate(slices_v, start=1):
-                sums[i, j] += u.T @ v
+        u, v = _slices(U[rows], top_u, bits), _slices(V[rows], top_v, bits)
+        # One large product, since many small ones stall BLAS's threads on a busy machine.
+        products = (np.hstack(u).T @ np.hstack(v)).reshape(len(u), len(top_u), len(v), -1)
+        for i, j in np.ndindex(len(u), len(v)):
+            sums[i + 1, j + 1] += products[i, :, j]
     depth = max(i + j for i, j in sums)
     total: Any = sum(
         part.astype(np.int64).astype(object) << bits * (depth - i - j)
