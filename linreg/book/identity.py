@@ -18,6 +18,9 @@ def require_identical(actual: Any, expected: Any) -> None:
         return
     if (left - right).has(sp.Sum) and vanishes(left - right):
         return
+    if any(total.has(sp.IndexedBase) for total in (left - right).atoms(sp.Sum)):
+        # SymPy's own rewriting would take minutes over such sums.
+        raise ClaimError(f"false or undecided: the sides differ by {left - right}")
     difference = (left - right).doit()
     if any(form == 0 for form in _simpler_forms(difference)):
         return
