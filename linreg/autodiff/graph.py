@@ -10,6 +10,7 @@ from linreg.autodiff.table import Row, describe
 MAX_NODES = 200
 
 _BOX_HEIGHT, _LEVEL_HEIGHT, _GAP, _LETTER_WIDTH = 62, 98, 10, 7.4
+_BOLD = 1.18  # How much wider a title's letters are.
 # Mid-tones, which stand out on light and on dark pages. Text takes the page's own colour.
 _REACHED, _ACTIVE = "#3a8fd0", "#e07b1a"
 
@@ -35,7 +36,10 @@ def draw(
             f"A graph shows up to {MAX_NODES} variables, and this one has {len(rows):,}. "
             "Read the trace's rows instead, or trace a smaller piece of the function."
         )
-    longest = max(len(line) for row in rows for line in _lines(row))
+    longest = max(
+        max(_BOLD * len(title), len(value), len(adjoint))
+        for title, value, adjoint in map(_lines, rows)
+    )
     box_width = round(_LETTER_WIDTH * max(longest, 16)) + _GAP
     routes = _routes(parents, depths)
     centres, width = _place(routes, depths, box_width)

@@ -20,11 +20,11 @@ class Row(NamedTuple):
 
 
 def describe(value: Any) -> str:
-    """A number to six digits, a short vector to three, and any other array by its shape."""
+    """A number to six digits, a short vector to four, and any other array by its shape."""
     if np.ndim(value) == 0:
         return f"{value + 0.0:.6g}"
     if value.ndim == 1 and value.size <= _LONGEST_VECTOR_SHOWN:
-        return "[" + ", ".join(f"{entry + 0.0:.3g}" for entry in value) + "]"
+        return "[" + ", ".join(f"{entry + 0.0:.4g}" for entry in value) + "]"
     return f"array({'×'.join(map(str, value.shape))})"
 
 
