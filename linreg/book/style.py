@@ -1,9 +1,13 @@
 """The one look of the book's figures and printed numbers."""
 
+import math
+
 import matplotlib.style
 import numpy as np
 import pandas as pd
 from cycler import cycler
+
+from linreg import progress
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, RED, GREEN = "#0072b2", "#d55e00", "#009e73"
@@ -38,3 +42,5 @@ def setup() -> None:
     matplotlib.style.use(["default", _STYLE])
     np.set_printoptions(precision=4, suppress=True, linewidth=72, legacy="1.25")
     pd.set_option("display.precision", 4)
+    # A progress bar would make a chapter's output depend on the speed of the machine.
+    progress.QUIET_SECONDS = math.inf

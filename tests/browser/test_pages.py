@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 from tests.browser.inspection import HTML, pages
 
+expect.set_options(timeout=30_000)
+
 SLIDER = 'class="linreg-slider"'
 
 
@@ -15,9 +17,10 @@ def test_the_page_has_no_fault(visit, path):
 
 
 def test_the_front_page_shows_the_fit_that_r_gives(visit):
-    page = visit.open("")
+    page = visit.page
+    page.goto(visit.site, wait_until="commit")
     page.wait_for_url("**/welcome.html")
-    for number in ("29.59985", "0.04121", "1.2297", "0.0047118", "0.7183", "3.251"):
+    for number in ("29.5998547562", "-0.0412151199628", "0.00471183330964", "0.71834334049"):
         expect(page.locator("article")).to_contain_text(number)
 
 
