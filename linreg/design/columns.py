@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,14 @@ _DATE_OBJECTS = ("datetime64", "datetime", "date", "timedelta64", "timedelta", "
 
 def library_of(value: object) -> str:
     """The library that a value's class comes from, found without importing any."""
-    for kind in type(value).__mro__:
-        library = kind.__module__.partition(".")[0]
+    kind: type = type(value)
+    return _library_of_class(kind)
+
+
+@functools.lru_cache(maxsize=64)
+def _library_of_class(kind: type) -> str:
+    for base in kind.__mro__:
+        library = base.__module__.partition(".")[0]
         if library in ("numpy", "pandas", "polars", "pyarrow", "dask", "scipy"):
             return library
     return ""
@@ -45,7 +52,7 @@ def as_array(name: str, values: Any) -> NDArray[Any]:
 
 
 def read_column(name: str, values: Any) -> Column:
-    library = "numpy" if type(values) is np.ndarray else library_of(values)
+    library = library_of(values)
     if library == "pandas":
         return _from_pandas(name, values)
     if library == "polars":

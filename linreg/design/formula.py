@@ -43,7 +43,8 @@ class Formula:
 
     def expand(self, others: tuple[str, ...]) -> tuple[tuple[Product, ...], bool]:
         """The terms, with ``others`` for ``.``, and whether there is an intercept."""
-        listed = (v for item in self.variables for v in (others if item is None else [item]))
+        written = dict.fromkeys(self.variables)
+        listed = (v for item in written for v in (others if item is None else [item]))
         ordered = list(dict.fromkeys(listed))
         expansion = _Expansion(self, ordered, others)
         terms = sorted(expansion.terms(self.tree), key=len)

@@ -14,10 +14,11 @@ import numpy as np
 from linreg.arrays import Floats
 from linreg.design.nodes import Call, width
 from linreg.errors import InputError
+from linreg.threads import in_threads
 
 State = tuple[float, ...]
 _FIRST_LOOK = 256
-_CHUNK = 2**14
+_CHUNK = 2**15
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,12 @@ class Distribution:
         # An origin among the data keeps the digits of timestamps.
         first = np.sort(values[:_FIRST_LOOK])
         origin = float(first[len(first) // 2]) if len(first) else 0.0
-        chunks = np.array_split(values, 1 + len(values) // _CHUNK)
-        size = width(call) + 1
-        parts = [_reduced(size, origin, chunk - origin, np.ones(len(chunk))) for chunk in chunks]
+
+        def summarise(start: int) -> Distribution:
+            offsets = values[start : start + _CHUNK] - origin
+            return _reduced(width(call) + 1, origin, offsets, np.ones(len(offsets)))
+
+        parts = list(in_threads(summarise, range(0, len(values) or 1, _CHUNK)))
         return parts[0] if len(parts) == 1 else _pooled(parts)
 
     def __add__(self, other: Distribution) -> Distribution:

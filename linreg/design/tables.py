@@ -18,7 +18,9 @@ from linreg.errors import InputError
 
 # Below this many rows, fetching a pandas column costs more than copying it.
 SHORT = 4096
-MANY_COLUMNS = 4
+BULK_COLUMNS = 4
+# Up to this many columns, converting a short frame whole costs less than selecting from it.
+FEW_COLUMNS = 32
 _REPEATED = -1
 
 
@@ -114,7 +116,7 @@ class PandasTable(Table):
         return [plain.get(dtype) for dtype in dtypes]
 
     def _in_bulk(self, names: Sequence[str]) -> bool:
-        return len(names) > MANY_COLUMNS and self.n_rows < SHORT
+        return len(names) > BULK_COLUMNS and self.n_rows < SHORT
 
     def non_numeric(self, names: Sequence[str]) -> list[str]:
         if self._in_bulk(names):
@@ -124,6 +126,8 @@ class PandasTable(Table):
     def blocks(self, names: Sequence[str]) -> list[NDArray[Any]]:
         if not self._in_bulk(names):
             return super().blocks(names)
+        if len(self.keys) <= FEW_COLUMNS and set(self._precisions) == {8}:
+            return [self.frame.to_numpy()[:, list(map(self.position, names))]]
         blocks = []
         for precision, run in groupby(map(self.position, names), self._precisions.__getitem__):
             positions = list(run)

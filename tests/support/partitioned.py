@@ -11,7 +11,7 @@ FORMULA = "y ~ poly(x, 3) + scale(z) * b + g + center(t)"
 
 
 def survey_data(n=300):
-    """Sorted timestamps, gaps, zero weights, a level in the last rows only, and one in no row used."""
+    """Timestamps, gaps, zero weights, a level in the last rows only, and one in no row used."""
     random = np.random.default_rng(0)
     data = pd.DataFrame(
         {
