@@ -70,7 +70,7 @@ def checked_seed(seed: Any) -> int:
 
 def fold_count(folds: Any) -> int | None:
     """The number of folds to draw, or None if ``folds`` gives their labels."""
-    if folds is not None and not isinstance(folds, numbers.Number | np.bool_):
+    if isinstance(folds, str) or hasattr(folds, "dask") or np.ndim(folds) > 0:
         return None
     if not (_is_whole(folds) and 2 <= folds < 2**31):
         raise InputError(

@@ -62,8 +62,8 @@ def _scikit_learn(fit: PenalisedFit) -> str:
     elif fit.l1_ratio == 1:
         name, settings = "Lasso", [f"alpha={lasso:.6g}"]
     else:
-        alpha = lasso + ridge
-        name, settings = "ElasticNet", [f"alpha={alpha:.6g}", f"l1_ratio={lasso / alpha:.6g}"]
+        both = lasso + ridge
+        name, settings = "ElasticNet", [f"alpha={both:.6g}", f"l1_ratio={lasso / both:.6g}"]
     if not fit.recipe.intercept:
         settings.append("fit_intercept=False")
     call = f"{name}({', '.join(settings)})"

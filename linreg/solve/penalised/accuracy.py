@@ -16,6 +16,7 @@ from linreg.solve.penalised.factors import Root
 from linreg.solve.penalised.problem import Problem
 
 COEFFICIENT_TOLERANCE = 1e-11
+PROBES = 64
 
 
 def accurate(problem: Problem, active: ActiveSet, support: Integers, square: float) -> bool:
@@ -42,9 +43,12 @@ def accurate(problem: Problem, active: ActiveSet, support: Integers, square: flo
     allowed -= np.abs(combinations @ (active.slack() @ root))
     if active.low is None:
         allowed[-1] -= 8 * EPSILON * (abs(means[-1]) + np.abs(means[:-1]) @ np.abs(coef))
-    pulled = root * pulls[:, None]
-    if (np.sqrt(variances * np.vdot(pulled, pulled)) <= allowed).all():
-        return True
+    if len(pulls) > PROBES:
+        # Random signs give the same lengths to within a small factor, in O(k²).
+        signs = np.random.default_rng(0).choice([-1.0, 1.0], (PROBES, len(pulls)))
+        pulled = (signs * pulls) @ root * (1.5 / math.sqrt(PROBES))
+    else:
+        pulled = root * pulls[:, None]
     return bool((np.linalg.norm(combinations @ pulled.T, axis=1) <= allowed).all())
 
 

@@ -8,6 +8,8 @@ current gradient, so the answer is as precise as the :class:`Columns` that suppl
 
 from __future__ import annotations
 
+from collections import Counter
+
 import numpy as np
 
 from linreg.arrays import Booleans, Floats, Integers
@@ -62,19 +64,24 @@ class ActiveSet:
         if self._ridged or not self._factored:
             self._refactor()
         barred = np.zeros(self.columns.size, dtype=bool)
-        previous = np.inf
+        previous, slack = np.inf, self.slack()
+        visits: Counter[int] = Counter()
         for _ in range(ROUNDS_PER_COLUMN * (self.columns.size + FIRST_BATCH)):
-            self._descend()
+            self._descend(slack)
             self._update_gradient()
             slack = self.slack()
             error = np.abs(slack).max(initial=0.0)
             noise = self.columns.error(self.coef)[0]
             excess = self.excess()
-            wanted = np.flatnonzero((excess > noise / 8 + error) & ~barred)
+            wanted = ((excess > noise / 8 + error) & ~barred).nonzero()[0]
             if len(wanted):
+                # Exact steps never come back to a support, so this is rounding going in circles.
+                visits[state := hash((self.signs.tobytes(), wanted.tobytes()))] += 1
+                if visits[state] > 2:
+                    return
                 self._admit(wanted, excess[wanted], barred)
-                previous = np.inf
-            elif error <= noise / 8 or error > previous / 2:
+                previous, slack = np.inf, self.slack()
+            elif not noise / 8 < error <= previous / 2:
                 return
             else:
                 previous = error
@@ -138,14 +145,15 @@ class ActiveSet:
         self.factor = (Kernel if wide else Root)(self.columns, self.l2)
         self._factored = True
         doubtful = self.factor.add(wanted) if len(wanted) else wanted
-        dependent = [column for column in doubtful if self._add_with_care(column) is not None]
+        dependent = [
+            column for column in doubtful.tolist() if self._add_with_care(column) is not None
+        ]
         if dependent:
             self._zero(np.array(dependent))
             self._update_gradient()
 
-    def _descend(self) -> None:
+    def _descend(self, slack: Floats) -> None:
         """Go to the minimum on the support, dropping each coefficient that reaches zero."""
-        slack = self.slack()
         while len(support := self.factor.support):
             step = self.factor.solve(slack)
             coef, signs = self.coef[support], self.signs[support]
@@ -181,7 +189,7 @@ class ActiveSet:
     def _admit(self, wanted: Integers, excess: Floats, barred: Booleans) -> None:
         size = len(self.factor.support)
         # Rounded, so that of two equal columns the earlier one always wins.
-        order = np.argsort(-(excess / excess.max()).astype(np.float32), kind="stable")
+        order = (excess / -excess.max()).astype(np.float32).argsort(kind="stable")
         new = wanted[order[: max(FIRST_BATCH, size)]]
         if isinstance(self.factor, Root) and self._needs_kernel(size + len(new)):
             self._refactor(spare=len(new))

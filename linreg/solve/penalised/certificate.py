@@ -1,8 +1,8 @@
 """Upper bounds on the duality gap, which allow for rounding in the gradient they are given.
 
 Any feasible point of the dual problem bounds the objective from below. Three are tried: the
-residual as it is, that residual shrunk until it is feasible, and the residual after an exact
-Newton step on the support. Arrays hold a row for each solution.
+residual after an exact Newton step on the support, the residual as it is, and that residual
+shrunk until it is feasible. Arrays hold a row for each solution.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from linreg.solve.extended import EPSILON
 from linreg.solve.penalised.columns import Columns
 
 TOLERANCE = 1e-9
+NEGLIGIBLE = 1e-15
 # A perfect fit has an objective near zero, so gaps are relative to at least this much.
 LEAST_OBJECTIVE = EPSILON
 
@@ -82,14 +83,13 @@ def relative_gaps(found: Candidates) -> Floats:
         return (moved + cut * (length + moved)) ** 2 / 2 + cut * lasso
 
     with np.errstate(all="ignore"):
-        step = np.sqrt(spread * _dot(slack * support, slack))
-        bounds = [
-            np.where(slack > 0, slack * slack / l2, 0.0).sum(axis=1) / 2,
-            shrunk_dual(np.zeros(len(coef)), pull) + _dot(slack, sizes),
-            shrunk_dual(step, np.where(support, 0.0, pull + step[:, None])),
-        ]
         objective = np.maximum(smooth - doubt, ridge) / 2 + lasso
-        return once_rounded(np.fmin.reduce(bounds), objective, coef)
+        step = np.sqrt(spread * _dot(slack * support, slack))
+        gaps = shrunk_dual(step, np.where(support, 0.0, pull + step[:, None]))
+        if not (gaps <= NEGLIGIBLE * objective).all():
+            gaps = np.fmin(gaps, np.where(slack > 0, slack * slack / l2, 0.0).sum(axis=1) / 2)
+            gaps = np.fmin(gaps, shrunk_dual(np.zeros(len(coef)), pull) + _dot(slack, sizes))
+        return once_rounded(gaps, objective, coef)
 
 
 def once_rounded(gaps: Floats, objective: Floats, coef: Floats) -> Floats:

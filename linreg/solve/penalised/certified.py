@@ -24,7 +24,8 @@ Problems = Callable[[int], Problem]
 
 LADDER = (2, 3, 4, 6)
 # On wide data a small penalty is reached sooner by way of larger ones, this far apart.
-APPROACH_RATIO = 0.5
+APPROACH_RATIO = 0.4
+APPROACH_DEPTH = 30
 MAX_APPROACH = 20
 
 
@@ -57,18 +58,16 @@ def solve_one(problems: Problems, penalty: float, l1_ratio: float) -> Solutions:
     if _trivial(problem):
         return _all_zero(problem, penalties)
     l1, l2 = problem.weights(penalties, l1_ratio)
-    safe = True
-    with np.errstate(all="ignore"):
-        if l1_ratio == 0 and problem.wide:
-            found = ridge_grid(problem.columns, l2)
+    with np.errstate(all="ignore"), problem.columns.threads():
+        if l1_ratio == 0 and problem.wide and problem.columns.rows is not None:
+            found, safe = _ridge(problem, l2), True
         else:
             search = PathSearch(problem.columns, screen=l1_ratio > 0)
-            if problem.wide:
+            if problem.wide and l1_ratio > 0:
                 _approach(search, l1, l2)
             found = Attempts.of(search.solve(l1, l2))
-            safe = problem.wide or accurate(
-                problem, search.active, search.support, found.squares[0]
-            )
+            square = found.squares[0]
+            safe = problem.wide or accurate(problem, search.active, search.support, square)
     if safe and _gaps(problem, found)[0] <= TOLERANCE:
         return _finished(problem, found, penalties, l1_ratio)
     return _polished(problems, found, penalties, l1_ratio, to_last_digits=not problem.wide)
@@ -82,14 +81,25 @@ def _attempts(
     for start in range(0, len(penalties), size):
         batch = penalties[start : start + size]
         l1, l2 = problem.weights(batch, l1_ratio)
-        with np.errstate(all="ignore"):
-            found = Attempts.of(search.solve(l1, l2)) if search else ridge_grid(problem.columns, l2)
+        with np.errstate(all="ignore"), problem.columns.threads():
+            found = Attempts.of(search.solve(l1, l2)) if search else _ridge(problem, l2)
         yield batch, found
+
+
+def _ridge(problem: Problem, l2: Floats) -> Attempts:
+    found = ridge_grid(problem.columns, l2)
+    # Columns in very different units blur the eigenvalues, but not a factor made for one penalty.
+    if (failed := ~(_gaps(problem, found) <= TOLERANCE)).any():
+        search = PathSearch(problem.columns, screen=False)
+        again = Attempts.of(search.solve(0 * l2[failed], l2[failed]))
+        for values, better in zip(found, again, strict=True):
+            values[failed] = better
+    return found
 
 
 def _approach(search: PathSearch, l1: Floats, l2: Floats) -> None:
     start = search.largest_penalty(l1[0])
-    if start > 1:
+    if start > APPROACH_DEPTH:
         steps = min(math.floor(math.log(start, 1 / APPROACH_RATIO)), MAX_APPROACH)
         for multiple in start * APPROACH_RATIO ** np.arange(1, steps):
             search.solve(l1 * multiple, l2 * multiple)
@@ -106,7 +116,7 @@ def _polished(
         coef[first.used] = start.coef[0]
     for slices in LADDER:
         problem = problems(slices)
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), problem.columns.threads():
             active, found = _solve_precisely(problem, coef[problem.used], penalty, l1_ratio)
             gap = _gaps(problem, found)[0]
             if gap < best:
@@ -162,10 +172,11 @@ def _carried(problem: Problem, solved: Solutions) -> Solutions:
     """Move the intercept to the constant column that stands in for it, if there is one."""
     if problem.carrier is None:
         return solved
-    solved.slopes[:, problem.carrier] = solved.intercepts / problem.means[problem.carrier]
+    slopes = solved.slopes[:, problem.carrier] = solved.intercepts / problem.means[problem.carrier]
+    levels = solved.levels - slopes * problem.offsets[problem.carrier]
     share = problem.deviations[-1] / problem.baseline if problem.baseline else math.nan
     unexplained = np.nan_to_num(solved.unexplained) * share**2
-    return replace(solved, intercepts=0 * solved.intercepts, unexplained=unexplained)
+    return replace(solved, levels=levels, intercepts=0 * solved.intercepts, unexplained=unexplained)
 
 
 def _trivial(problem: Problem) -> bool:

@@ -7,15 +7,19 @@ length. The response is always the last column.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 
 from linreg.arrays import Floats, Integers
 from linreg.solve.cross_products import SUM_GROWTH
 from linreg.solve.extended import EPSILON
+from linreg.threads import serial_blas
 
 # The error to allow for in a BLAS product of two unit vectors.
 PRODUCT_NOISE = 2 * SUM_GROWTH * EPSILON
+# Below the first, BLAS uses one thread of its own accord.
+SERIAL_CELLS = 2**12, 2**20
 
 
 class Columns(ABC):
@@ -44,6 +48,11 @@ class Columns(ABC):
     @abstractmethod
     def block(self, first: Integers, second: Integers) -> Floats:
         """Those rows and columns of the matrix, in a new array."""
+
+    def threads(self) -> AbstractContextManager[object]:
+        """Hold BLAS to one thread at the sizes where waking the others costs more than it saves."""
+        cells = self.size**2 if self.rows is None else self.rows.size
+        return serial_blas() if SERIAL_CELLS[0] < cells < SERIAL_CELLS[1] else nullcontext()
 
     def gradient(self, coef: Floats, low: Floats | None = None) -> Floats:
         """``[Z, t]'(t - Z coef)``, for one solution or a stack. ``low`` has its further digits."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from linreg.arrays import Booleans, Floats, Integers
@@ -45,15 +47,21 @@ class Root:
         size = len(self.support)
         products = self.columns.block(new, np.concatenate([self.support, new]))
         schur = products[:, size:]
-        schur[np.diag_indices(len(new))] += self.l2[new]
+        np.einsum("ii->i", schur)[:] += self.l2[new]
+        if not size:
+            kept, self._store = independent_root(schur)
+            self.support = new[kept]
+            if self.spread() < TRUSTED_SPREAD:
+                return _without(new, kept)
+            self.support, self._store = new[:0], np.zeros((0, 0))
         projected = products[:, :size] @ self.matrix
         schur -= projected @ projected.T
         kept, corner = independent_root(schur)
         above = self.matrix @ (projected[kept].T @ corner)
         sizes = np.einsum("ij,ij->j", above, above) + np.einsum("ij,ij->j", corner, corner)
-        count = np.searchsorted(np.cumsum(sizes), TRUSTED_SPREAD - self.spread())
+        count = sizes.cumsum().searchsorted(TRUSTED_SPREAD - self.spread())
         self.extend(new[kept[:count]], -above[:, :count], corner[:count, :count])
-        return np.delete(new, kept[:count]) if count < len(new) else new[:0]
+        return _without(new, kept[:count])
 
     def extend(self, new: Integers, above: Floats, corner: Floats) -> None:
         size, end = len(self.support), len(self.support) + len(new)
@@ -67,7 +75,7 @@ class Root:
         self.support = np.concatenate([self.support, new])
 
     def drop(self, leaving: Booleans) -> None:
-        for position in np.flatnonzero(leaving)[::-1]:
+        for position in leaving.nonzero()[0][::-1].tolist():
             self._reflect_onto_last_column(position)
             root, support = self.matrix, self.support.copy()
             root[position], support[position] = root[-1], support[-1]
@@ -77,7 +85,7 @@ class Root:
     def _reflect_onto_last_column(self, position: int) -> None:
         root = self.matrix
         normal = root[position].copy()
-        normal[-1] += np.copysign(np.sqrt(normal @ normal), normal[-1])
+        normal[-1] += math.copysign(math.sqrt(normal @ normal), normal[-1])
         moved = root @ (normal * (2 / (normal @ normal)))
         step = max(1, CACHE_CELLS // len(root))
         for start in range(0, len(root), step):
@@ -152,6 +160,10 @@ class Kernel:
         loose = self.support[self._loose]
         whitened = self._rows[loose] @ root
         return root, inverse_root(whitened @ whitened.T + np.diag(self.l2[loose]))
+
+
+def _without(columns: Integers, places: Integers) -> Integers:
+    return np.delete(columns, places) if len(places) < len(columns) else columns[:0]
 
 
 def inverse_root(matrix: Floats) -> Floats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from linreg.arrays import Integers
 from linreg.design.matrix import Matrix, Source
 from linreg.errors import InputError
 from linreg.solve.coordinates import Coordinates
+from linreg.solve.extended import EPSILON
 from linreg.solve.moments import FAST_OFFSET, PRECISE_OFFSET, Moments, moments_of
 
 # The products of all folds together: about 2.5 GB with their error terms and running sums.
@@ -73,15 +74,15 @@ class Splits:
         # Adding the others, where subtracting from the whole would cancel digits.
         self._before, self._after = held_out[:1], held_out[-1:]
         for i in range(1, len(held_out) - 1):
-            self._before.append(self._before[-1] + held_out[i])
-            self._after.append(self._after[-1] + held_out[-1 - i])
-        self.whole = self._before[-1] + held_out[-1]
+            self._before.append(_sum(self._before[-1], held_out[i]))
+            self._after.append(_sum(self._after[-1], held_out[-1 - i]))
+        self.whole = _sum(self._before[-1], held_out[-1])
 
     def training(self, fold: int) -> Moments:
         later = len(self.held_out) - 1 - fold
         if fold == 0 or later == 0:
             return self._after[-1] if fold == 0 else self._before[-1]
-        return self._before[fold - 1] + self._after[later - 1]
+        return _sum(self._before[fold - 1], self._after[later - 1])
 
 
 def require_two(count: int) -> None:
@@ -90,6 +91,20 @@ def require_two(count: int) -> None:
             "Cross-validation needs rows in at least two folds, but all the usable rows are in "
             "one. Give more rows or more fold labels, or choose a penalty with penalty=."
         )
+
+
+def _sum(first: Moments, second: Moments) -> Moments:
+    """Products from the fast pass gain nothing from an exact sum, which costs ten times more."""
+    if first.slices > 1 or first.coordinates is not second.coordinates:
+        return first + second
+    products = first.products + second.products
+    return replace(
+        first,
+        n_rows=first.n_rows + second.n_rows,
+        log_weight_sum=first.log_weight_sum + second.log_weight_sum,
+        products=products,
+        rounding=first.rounding + second.rounding + EPSILON * np.abs(products[0]),
+    )
 
 
 def _fold_moments(folds: Folds, slices: int, centre: bool, matrix: Matrix) -> FoldMoments:

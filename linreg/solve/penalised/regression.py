@@ -17,9 +17,13 @@ from linreg.solve.moments import Measure, Moments
 from linreg.solve.penalised.certified import Problems, solve_one, solve_path
 from linreg.solve.penalised.grid import default_grid
 from linreg.solve.penalised.problem import Problem
+from linreg.solve.penalised.search import SCREENED_SIZE
 from linreg.solve.penalised.solution import Solutions
 from linreg.solve.penalised.standardise import from_moments, from_rows, with_scales
 from linreg.solve.penalised.unpenalised import as_penalised, wide_least_squares
+
+# Data with no more than this many rows for each column is not tall.
+NEARLY_SQUARE = 8
 
 
 class Regression:
@@ -38,7 +42,7 @@ class Regression:
                 f"{MAX_COLUMNS:,}. Use fewer terms, or call compute() on the data first."
             )
         self.by_rows = self.matrix is not None and (
-            n_predictors > min(self.matrix.n_rows, MAX_COLUMNS)
+            n_predictors >= min(self.matrix.n_rows, MAX_COLUMNS + 1)
         )
         self._moments: Moments | None = None
         self.problems = self.from_rows(self.matrix) if self.by_rows else self.from_moments()
@@ -58,7 +62,8 @@ class Regression:
 
     def moments_at(self, slices: int) -> Moments:
         if self._moments is None or self._moments.slices < slices:
-            self._moments = self.source.total(Measure(self.enough(slices), self.centred))
+            measure: Callable[[Matrix], Moments] = Measure(self.enough(slices), self.centred)
+            self._moments = self.source.total(measure)
         return self._moments
 
     def from_moments(self, moments_at: Callable[[int], Moments] | None = None) -> Problems:
@@ -76,6 +81,10 @@ class Regression:
         """The solution at one penalty, and which predictors are aliased if that is zero."""
         if penalty == 0:
             return self._unpenalised()
+        if l1_ratio > 0 and self._nearly_square():
+            # One sparse fit needs few of the products, so they are made on demand.
+            by_moments, by_rows = self.problems, self.from_rows(self.matrix)
+            self.problems = lambda slices: by_rows(1) if slices == 1 else by_moments(slices)
         return solve_one(self.problems, penalty, l1_ratio), np.zeros(self.n_predictors, dtype=bool)
 
     def path(self, penalties: Floats, l1_ratio: float) -> tuple[Solutions, Booleans]:
@@ -90,6 +99,11 @@ class Regression:
             with Progress("Solving the path", len(positive)) as bar:
                 parts.insert(0, solve_path(self.problems, positive, l1_ratio, bar))
         return Solutions.joined(parts).take(len(distinct) - 1 - places), aliased
+
+    def _nearly_square(self) -> bool:
+        if self.matrix is None or self.by_rows or self._moments is not None:
+            return False
+        return self.n_predictors > max(SCREENED_SIZE, self.matrix.n_rows / NEARLY_SQUARE)
 
     def _unpenalised(self) -> tuple[Solutions, Booleans]:
         if self.by_rows:

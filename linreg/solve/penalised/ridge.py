@@ -14,6 +14,9 @@ from linreg.solve.penalised.certificate import (
 )
 from linreg.solve.penalised.columns import Columns
 
+# Above this share of the kernel's trace, a ridge keeps a plain solve accurate.
+FIRM_RIDGE = 1e-7
+
 
 def ridge_grid(columns: Columns, l2: Floats) -> Attempts:
     """Solve for each row of ``l2``. The rows are multiples of one another."""
@@ -34,11 +37,7 @@ def _by_kernel(columns: Columns, l2: Floats, shape: Floats, ridges: Floats) -> A
     assert columns.rows is not None
     rows, response = columns.rows[:-1], columns.rows[-1]
     scaled = rows if shape.min() == 1 else rows * shape[:, None]
-    values, vectors = np.linalg.eigh(scaled.T @ scaled)
-    spanned = values > 8 * EPSILON * values[-1]
-    along = response @ vectors
-    unreachable = vectors[:, ~spanned] @ along[~spanned]
-    duals = (along[spanned] / (values[spanned] + ridges)) @ vectors[:, spanned].T
+    duals, unreachable = _duals(scaled.T @ scaled, response, ridges)
     coef = duals @ rows.T
     coef *= shape**2
     residuals = response - coef @ rows
@@ -46,7 +45,7 @@ def _by_kernel(columns: Columns, l2: Floats, shape: Floats, ridges: Floats) -> A
     points = ridges * duals + unreachable
     blur = columns.error(coef)[:, 0]
     misfit = np.linalg.norm(residuals - points, axis=1) + blur
-    mismatch = np.abs(rows @ unreachable)
+    mismatch = np.abs(rows @ unreachable) if unreachable.any() else np.zeros(1)
     noise = columns.noise * np.linalg.norm(points, axis=1)
     imbalance = np.linalg.norm(mismatch * shape) + noise * np.linalg.norm(shape)
     gaps = (misfit**2 + imbalance**2 / ridges[:, 0]) / 2
@@ -55,3 +54,15 @@ def _by_kernel(columns: Columns, l2: Floats, shape: Floats, ridges: Floats) -> A
     slack = (misfit + mismatch.max() + noise)[:, None]
     gaps = np.maximum(once_rounded(gaps, objective, coef), optimality_residuals(slack, coef))
     return Attempts(coef, gaps, lengths**2)
+
+
+def _duals(kernel: Floats, response: Floats, ridges: Floats) -> tuple[Floats, Floats]:
+    """The weight of each row at each ridge, and the part of the response that no fit can reach."""
+    if len(ridges) == 1 and ridges[0, 0] > FIRM_RIDGE * np.trace(kernel):
+        kernel.flat[:: len(kernel) + 1] += ridges[0, 0]
+        return np.linalg.solve(kernel, response)[None].astype(float), np.zeros(len(response))
+    values, vectors = np.linalg.eigh(kernel)
+    spanned = values > 8 * EPSILON * values[-1]
+    along = response @ vectors
+    duals = (along[spanned] / (values[spanned] + ridges)) @ vectors[:, spanned].T
+    return duals, vectors[:, ~spanned] @ along[~spanned]

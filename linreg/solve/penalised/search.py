@@ -61,7 +61,8 @@ class PathSearch:
             self._screen(urgency, keep)
             keep, rest = self._working, slice(done, None)
             local = np.zeros((len(l1) - done, len(keep)))
-            self._follow(l1[rest, keep], l2[rest, keep], local, spread[rest])
+            with self.active.columns.threads():
+                self._follow(l1[rest, keep], l2[rest, keep], local, spread[rest])
             coef[rest, keep] = local
             # One product checks the whole batch, for little more than the cost of one.
             gradient[rest] = self.columns.gradient(coef[rest])
@@ -122,4 +123,4 @@ class PathSearch:
             return coef[:0], np.empty(0)
         outside = np.abs(active.columns.gradient(coef)[:, :-1]) > l1
         wrong = np.where(signs == 0, outside, coef * signs <= 0).any(axis=1)
-        return coef[: wrong.argmax() if wrong.any() else len(wrong)], spread
+        return coef[: np.append(wrong, True).argmax()], spread

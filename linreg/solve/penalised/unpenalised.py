@@ -23,7 +23,7 @@ def wide_least_squares(matrix: Matrix, intercept: bool) -> tuple[Solution, Integ
 
     Columns are taken a run at a time, so that the products of all pairs are never formed.
     """
-    X, chosen, run = matrix.dense(), np.arange(0), max(matrix.n_rows, LEAST_RUN)
+    X, chosen, run = matrix.dense(), np.arange(0), max(matrix.n_rows - intercept, LEAST_RUN)
     for start in range(0, matrix.n_predictors, run):
         tried = np.append(chosen, np.arange(start, min(start + run, matrix.n_predictors)))
         narrow = replace(

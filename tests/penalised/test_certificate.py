@@ -1,0 +1,99 @@
+"""Certificates and coefficients against exact rational arithmetic on the rows."""
+
+import numpy as np
+import pytest
+
+import linreg
+from linreg.design import build_design
+from linreg.solve.penalised.certificate import Candidates, relative_gaps
+from linreg.solve.penalised.regression import Regression
+from tests.support.exact_penalised import ExactProblem
+from tests.support.hard_designs import TROUBLES, hard_design
+
+RATIOS = [0.0, 0.5, 1.0]
+
+
+def checked(X, y, penalty, l1_ratio, **settings):
+    """The error of the coefficients, once the certificate has proved honest."""
+    fit = linreg.elastic_net(X, y, penalty, l1_ratio=l1_ratio, **settings)
+    exact, coef = ExactProblem(X, y, penalty, l1_ratio, **settings), fit.coef.to_numpy()
+    assert exact.excess(coef[exact.intercept :]) <= fit.gap <= 1e-9
+    return exact.coefficient_error(coef)
+
+
+@pytest.mark.parametrize("trouble", TROUBLES)
+@pytest.mark.parametrize("l1_ratio", RATIOS)
+def test_tall_fits_are_certified_and_accurate(trouble, l1_ratio):
+    for seed in range(12):
+        rng = np.random.default_rng([seed, 1])
+        X, y, weights, intercept = hard_design(seed, trouble, rng.choice([30, 300]), 4)
+        penalty = 10 ** -rng.uniform(0, rng.choice([3, 12]))
+        settings = {"weights": weights, "intercept": intercept, "standardize": seed % 2 == 0}
+        assert checked(X, y, penalty, l1_ratio, **settings) <= 1e-11
+
+
+@pytest.mark.parametrize("l1_ratio", RATIOS)
+@pytest.mark.parametrize("penalty", [1, 1e-4, 1e-12])
+def test_wide_fits_are_certified(l1_ratio, penalty):
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(5, 8)) * 10.0 ** rng.integers(-2, 3, 8) + 1e6 * (seed == 3)
+        weights = rng.uniform(0.1, 3, 5) if seed % 2 else None
+        settings = {"weights": weights, "intercept": seed != 1, "standardize": seed != 2}
+        checked(X, rng.normal(size=5), penalty, l1_ratio, **settings)
+
+
+@pytest.mark.parametrize("l1_ratio", RATIOS)
+@pytest.mark.parametrize("penalty", [1e-6, 1e-14, 1e-22])
+def test_tiny_penalties_on_high_powers(l1_ratio, penalty):
+    x = np.linspace(1, 2, 40)
+    X, y = x[:, None] ** np.arange(1, 9), np.sin(5 * x) + np.cos(900 * x) / 10
+    assert checked(X, y, penalty, l1_ratio) <= 1e-11
+
+
+@pytest.mark.parametrize("l1_ratio", RATIOS)
+def test_a_perfect_fit_on_timestamps(l1_ratio):
+    X = np.column_stack([1.7e9 + 60 * np.arange(20), np.arange(20) % 7])
+    assert checked(X, X @ [0.5, 3] + 2, 1e-13, l1_ratio) <= 1e-11
+
+
+@pytest.mark.parametrize("l1_ratio", RATIOS)
+@pytest.mark.parametrize("trouble", TROUBLES[:5])
+def test_every_point_of_a_path_is_certified(trouble, l1_ratio):
+    X, y, weights, _ = hard_design(3, trouble, 40, 4)
+    penalties = np.geomspace(1, 1e-11, 12)
+    path = linreg.penalty_path(X, y, weights=weights, l1_ratio=l1_ratio, penalties=penalties)
+    for penalty, coef, gap in zip(penalties, path.coef.to_numpy(), path.gaps, strict=True):
+        assert ExactProblem(X, y, penalty, l1_ratio, weights).excess(coef[1:]) <= gap <= 1e-9
+
+
+@pytest.mark.parametrize("l1_ratio", RATIOS)
+@pytest.mark.parametrize("shape", [(20, 4), (5, 7)])
+def test_the_bound_holds_away_from_the_optimum(l1_ratio, shape):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=shape) + rng.normal(size=(shape[0], 1)), rng.normal(size=shape[0])
+    problem = Regression(build_design(X, y), shape[1], True, True).problems(1)
+    exact, units = ExactProblem(X, y, 0.1, l1_ratio), problem.norms[:-1] / problem.norms[-1]
+    best = exact.optimum(np.zeros(shape[1])).astype(float)
+    l1, l2 = problem.weights(np.array([0.1]), l1_ratio)
+    for size in np.geomspace(1e-5, 1, 12):
+        slopes = best * (1 + size * rng.normal(size=len(best)))
+        slopes[rng.integers(len(best))] *= size < 0.05
+        on = np.flatnonzero((slopes != 0) | (l1[0] == 0))
+        least = np.linalg.eigvalsh(problem.columns.block(on, on) + np.diag(l2[0, on]))[:1]
+        found = Candidates.at(problem.columns, (slopes * units)[None], 1.01 / least, l1, l2)
+        assert relative_gaps(found)[0] >= exact.excess(slopes) > 0
+
+
+def test_what_cannot_be_certified_is_an_error():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=30)
+    # The optimum fits y with the rounding error of x / 3, by coefficients that no float can hold.
+    with pytest.raises(linreg.ConvergenceError, match=r"could not be certified.*larger one"):
+        linreg.lasso(np.column_stack([x, x / 3]), x + rng.normal(size=30), penalty=1e-25)
+
+
+@pytest.mark.parametrize("trouble", TROUBLES)
+def test_enough_rows_to_cross_blocks_and_threads(trouble):
+    X, y, weights, intercept = hard_design(5, trouble, 70_000, 3)
+    assert checked(X, y, 1e-4, 0.9, weights=weights, intercept=intercept) <= 1e-11
