@@ -62,8 +62,7 @@ class Regression:
 
     def moments_at(self, slices: int) -> Moments:
         if self._moments is None or self._moments.slices < slices:
-            measure: Callable[[Matrix], Moments] = Measure(self.enough(slices), self.centred)
-            self._moments = self.source.total(measure)
+            self._moments = self.source.total(Measure(self.enough(slices), self.centred))
         return self._moments
 
     def from_moments(self, moments_at: Callable[[int], Moments] | None = None) -> Problems:
