@@ -25,6 +25,7 @@ class Design(ABC):
     recipe: Recipe
     lazy: bool
     weighted: bool
+    n_partitions = 1
 
     @property
     @abstractmethod

@@ -48,6 +48,7 @@ class LazyDesign(Design):
         self.recipe = reader.recipe
         self.weighted = partitions.empty().beside["weights"] is not None
         self._reader, self._partitions, self._parts = reader, partitions, parts
+        self.n_partitions = len(parts)
         self._tally: Tally | None = None
 
     @property

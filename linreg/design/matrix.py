@@ -76,6 +76,9 @@ class Source(Protocol):
     @property
     def lazy(self) -> bool: ...
 
+    @property
+    def n_partitions(self) -> int: ...
+
     def total(self, function: Callable[[Matrix], Result]) -> Result:
         """Apply ``function`` to each partition, and add the results with ``+``."""
 
@@ -106,6 +109,7 @@ class Matrix:
     groups: NDArray[Any] | None = None
 
     lazy = False
+    n_partitions = 1
 
     @property
     def width(self) -> int:

@@ -11,7 +11,7 @@ from linreg.design.design import MemoryDesign
 from linreg.design.rows import NoRowsError, Tally
 from linreg.errors import InputError
 from linreg.solve import moments as engine
-from linreg.solve.lasting import lasting_moments
+from linreg.solve.measure import Measure, lasting_moments
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,7 +133,7 @@ class _Summed(Design):
         return self._tally.notes
 
     def total(self, function: Callable[[Any], Any]) -> Any:
-        if not isinstance(function, engine.Measure):
+        if not isinstance(function, Measure):
             self._refuse()
         stored = self._sums.weighted if function.weighted else self._sums.plain
         # These carry their own error estimate, so more slices only sharpen the solver.

@@ -90,6 +90,10 @@ class _SquaredResiduals:
     def lazy(self) -> bool:
         return self.source.lazy
 
+    @property
+    def n_partitions(self) -> int:
+        return self.source.n_partitions
+
     def total(self, function: Callable[[Matrix], Result]) -> Result:
         return self.source.total(partial(_on_squared_residuals, function, self.solution))
 

@@ -75,6 +75,10 @@ class _Probe:
     def lazy(self) -> bool:
         return self.pair.larger_rows.lazy
 
+    @property
+    def n_partitions(self) -> int:
+        return self.pair.larger_rows.n_partitions
+
     def total(self, function: Callable[[Matrix], Result]) -> Result:
         on_rows = partial(_on_probe, function, self.pair.smaller, self.mix)
         return self.pair.smaller_rows.total_with(self.pair.larger_rows, on_rows)

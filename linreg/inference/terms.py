@@ -15,7 +15,8 @@ from linreg.inference.goodness import df_residual
 from linreg.inference.norms import norm, row_norms, unit_rows
 from linreg.inference.wald import f_test, sequential_effects
 from linreg.solve.least_squares import refit, solve_moments
-from linreg.solve.moments import Measure, Moments
+from linreg.solve.measure import Measure
+from linreg.solve.moments import Moments
 from linreg.solve.solution import Solution
 
 if TYPE_CHECKING:

@@ -12,8 +12,10 @@ import numpy as np
 
 from linreg.arrays import Floats
 from linreg.solve.basis import Basis
-from linreg.solve.elimination import PERFECT
+from linreg.solve.elimination import PERFECT, Elimination
 
+# The estimates are cautious, so true errors are well inside this.
+TOLERANCE = 1e-11
 _TINY = np.finfo(float).tiny
 
 
@@ -31,8 +33,15 @@ class Sensitivity:
         self._variances = np.vecdot(root, root) + _TINY
         self._spreads = np.sqrt(self._variances)
 
-    def variance_error(self, rounding: Floats) -> float:
-        """The largest relative error in a variance."""
+    def errors(self, found: Elimination, slices: int) -> tuple[float, float]:
+        """The largest relative error in a variance, and in the fit."""
+        basis, _, rounding = found
+        # Floats cannot tell a perfect fit from a close one.
+        unknown = slices == 1 and basis.lengths[-1] == 0
+        fit = math.inf if unknown else self.fit_error(basis, rounding, basis.vectors[0, :, -1])
+        return self._variance_error(rounding), fit
+
+    def _variance_error(self, rounding: Floats) -> float:
         norms = self._norms + _TINY
         worst = (rounding[:-1, :-1] / norms / norms[:, None]).max()
         growth = np.dot(self._inverse_squared, norms**2) / self._variances

@@ -1,4 +1,4 @@
-"""Least squares at the cheapest precision that provably keeps the digits."""
+"""Least squares at the cheapest precision that keeps the digits."""
 
 from __future__ import annotations
 
@@ -10,18 +10,17 @@ import numpy as np
 from linreg.arrays import Booleans, Integers
 from linreg.design.matrix import Matrix, Source
 from linreg.errors import InputError
-from linreg.solve.accuracy import Sensitivity
+from linreg.solve.accuracy import TOLERANCE, Sensitivity
 from linreg.solve.elimination import Elimination, eliminate_in_floats, eliminate_precisely
 from linreg.solve.extended import slices_to_gain
-from linreg.solve.moments import Measure, Moments
+from linreg.solve.measure import Measure
+from linreg.solve.moments import Moments
 from linreg.solve.refinement import refine
 from linreg.solve.solution import Solution
 
-# The estimates are cautious, so true errors are well inside these.
-TOLERANCE = 1e-11
-SMALL_TOLERANCE = 1e-12
-# Below this many cells another pass costs next to nothing, so the tighter tolerance applies.
+# Below this many cells another pass costs next to nothing, so the tolerance is tighter.
 SMALL_CELLS = 20_000
+SMALL_TOLERANCE = 1e-12
 MAX_SLICES = 16
 
 
@@ -29,15 +28,13 @@ def least_squares(source: Source, intercept: bool) -> Solution:
     """Minimise the weighted sum of squared residuals, leaving out aliased columns."""
 
     def moments_at(slices: int) -> Moments:
-        return source.total(Measure(slices, intercept))
+        return source.total(Measure(slices, intercept, n_partitions=source.n_partitions))
 
     def unweighted_at(slices: int) -> Moments:
         return source.total(Measure(slices, intercept, weighted=False))
 
-    # Reading partitions again costs more than starting with the precise pass.
-    start = 2 if source.lazy else 1
     rows = None if source.lazy else source.total(lambda matrix: matrix)
-    solution = solve_moments(moments_at, intercept, slices=start, rows=rows)
+    solution = solve_moments(moments_at, intercept, rows=rows)
     if solution.slices == 1 or solution.basis.lengths.all() or not _weighted(solution):
         return solution
     # Heavy rows can hide what the light ones tell apart, but weights cannot change a relation.
@@ -127,10 +124,7 @@ def _checked(
     small = moments.n_rows * len(basis.norms) < SMALL_CELLS
     tolerance = SMALL_TOLERANCE if small else TOLERANCE
     sensitivity = Sensitivity(basis, moments.n_rows, intercept)
-    variance_error = sensitivity.variance_error(found.rounding)
-    fit_error = sensitivity.fit_error(basis, found.rounding, basis.vectors[0, :, -1])
-    if moments.slices == 1 and basis.lengths[-1] == 0:
-        fit_error = np.inf  # Floats cannot tell a perfect fit from a close one.
+    variance_error, fit_error = sensitivity.errors(found, moments.slices)
     if rows is not None and variance_error <= tolerance < fit_error and basis.norms[-1] > 0:
         refined = refine(rows, found, sensitivity, intercept, tolerance / (100 if small else 1))
         if refined is not None:

@@ -6,7 +6,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -171,18 +170,6 @@ def moments_of(
             return moments
         scaled = coordinates.scaled_to(matrix)
         return moments if np.array_equal(scaled.exponents, coordinates.exponents) else run(scaled)
-
-
-class Measure(NamedTuple):
-    """A request for moments, to give to ``Source.total``."""
-
-    slices: int
-    centre: bool
-    weighted: bool = True
-
-    def __call__(self, matrix: Matrix) -> Moments:
-        rows = matrix if self.weighted else replace(matrix, weights=None)
-        return moments_of(rows, self.slices, self.centre)
 
 
 def _common_coordinates(first: Moments, second: Moments) -> Coordinates:

@@ -13,7 +13,8 @@ from linreg.design.matrix import Matrix, Source
 from linreg.errors import InputError
 from linreg.progress import Progress
 from linreg.solve.least_squares import least_squares
-from linreg.solve.moments import Measure, Moments
+from linreg.solve.measure import Measure
+from linreg.solve.moments import Moments
 from linreg.solve.penalised.certified import Problems, solve_one, solve_path
 from linreg.solve.penalised.grid import default_grid
 from linreg.solve.penalised.problem import Problem
