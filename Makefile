@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
 NIST ?= nist
+BENCH ?=
 
 .PHONY: book test refresh lint browser wheel nist bench mutants lock
 
@@ -34,6 +35,20 @@ wheel: $(READY)
 # Certified digits on NIST's problems, whose .dat files are in the folder NIST.
 nist: $(READY)
 	$(BIN)/python -m benchmarks.nist $(NIST)
+
+# Break each formula in many small ways, and require that a chapter fails every time.
+mutants: $(READY)
+	$(BIN)/python -m pip install --quiet -r requirements.txt -e ".[mutants]"
+	nice $(BIN)/python -m tests.mutants
+
+# Time linreg beside its peers, which get an environment of their own. BENCH holds any arguments.
+bench: .venv-bench/installed
+	.venv-bench/bin/python -m benchmarks $(BENCH)
+
+.venv-bench/installed: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/python -m pip install --quiet -r requirements.txt -e ".[bench]"
+	touch $@
 
 # Needs uv. The lock holds for every platform and for Python 3.11 on.
 lock:
