@@ -25,6 +25,8 @@ from linreg.solve.moments import Moments
 PERFECT = 2.0**-90
 # A round of corrections this small leaves the next one below rounding.
 SETTLED = 1e-8
+# Rounds beyond these, and one for each aliased column, mean that rounding stops the progress.
+MAX_ROUNDS = 30
 INVERSE_BLOCK = 64
 
 
@@ -82,11 +84,15 @@ def eliminate_precisely(
         moments.data_rounding * scales * (aliased is None),
         PERFECT * norms * scales * may_be_perfect,
         np.zeros(len(norms), dtype=bool) if aliased is None else np.append(aliased, False),
+        moments.n_rows + (not intercept),
     )
     vectors, inner = np.eye(len(norms))[None], gram[0]
+    rounds = 0
     while (outcome := search.one_round(inner, vectors[0])) is not None:
         step, lengths, settled = outcome
-        first = len(vectors) == 1
+        first, rounds = rounds == 0, rounds + 1
+        if rounds > MAX_ROUNDS + np.count_nonzero(search.aliased):
+            break
         vectors = np.stack([step, 0 * step]) if first else matmul(vectors, step[None], slices)
         if settled and not first:
             effects = matmul(gram[:, -1:], vectors[:, :, :-1], slices)[0, 0]
@@ -117,6 +123,7 @@ class _Search(NamedTuple):
     predictor_floor: Floats
     response_floor: Floats
     aliased: Booleans
+    max_rank: int
 
     def one_round(self, inner: Floats, vectors: Floats) -> tuple[Floats, Floats, bool] | None:
         """Gram-Schmidt in floats on combinations whose inner products are ``inner``.
@@ -128,26 +135,28 @@ class _Search(NamedTuple):
         step, units = np.eye(width), np.zeros((width, width), order="F")
         lengths, unit_sizes = np.zeros(width), np.zeros(width)
         sizes = np.sqrt(np.abs(inner.diagonal()))
-        settled = True
+        settled, rank = True, 0
         for j in range(width):
             along = inner[j, :j] @ units[:j, :j]
             step[:j, j] = -(units[:j, :j] @ along)
-            if self.aliased[j]:
-                continue
             correction = along @ along
+            terms = np.abs(vectors[: j + 1, : j + 1] @ step[: j + 1, j])
+            if self.aliased[j]:
+                settled = settled and math.sqrt(correction) <= SETTLED**2 * terms.sum()
+                continue
             square = inner[j, j] - correction
             noise = 8 * EPSILON * (sizes[j] + np.abs(along) @ unit_sizes[:j]) ** 2
-            terms = np.abs(vectors[: j + 1, : j + 1] @ step[: j + 1, j])
             doubt = terms @ self.rounding[: j + 1, : j + 1] @ terms
             floors = self.predictor_floor if j < width - 1 else self.response_floor
             floor = (floors[: j + 1] @ terms) ** 2
             resolved = square > 1000 * noise and square > 16 * doubt
-            if square + noise + doubt <= floor or (resolved and square <= floor):
+            vanishes = square + noise + doubt <= floor or (resolved and square <= floor)
+            if vanishes or rank == self.max_rank:
                 self.aliased[j], settled = True, False
                 if vectors[j, j + 1 :].any():
                     break  # Later combinations lean on this column, and must be measured again.
             elif resolved:
-                lengths[j] = math.sqrt(square)
+                lengths[j], rank = math.sqrt(square), rank + 1
                 units[: j + 1, j] = step[: j + 1, j] / lengths[j]
                 unit_sizes[j] = np.abs(units[:, j]) @ sizes
                 settled = settled and correction <= SETTLED**2 * square

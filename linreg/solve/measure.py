@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from linreg.design.matrix import Matrix
 from linreg.solve.accuracy import TOLERANCE, Sensitivity
@@ -19,7 +18,8 @@ TWO_SLICE_CANCELLATION = 250.0
 MEASURABLE = 1e6
 
 
-class Measure(NamedTuple):
+@dataclass(frozen=True)
+class Measure:
     """A request for moments of at least ``slices``, to give to ``Source.total``.
 
     One of several partitions goes on to the precise pass while it is still in memory, if it

@@ -131,18 +131,6 @@ class Moments:
             resolution=self.resolution[kept],
         )
 
-    def plus(self, matrix: Floats, scales: Floats | None = None) -> Moments:
-        """Add ``scales[i] * matrix[i, j] * scales[j]``, in original units, to the products.
-
-        A penalty enters this way. The row and column of the ones must be zero.
-        """
-        own = self.coordinates
-        scales = np.ones(len(matrix)) if scales is None else scales
-        mantissas, exponents = np.frexp(scales)
-        exponents = exponents - own.exponents - own.weight_exponent
-        term = np.ldexp(matrix * np.outer(mantissas, mantissas), exponents[:, None] + exponents)
-        return replace(self, products=add([*self.products, term], len(self.products)))
-
 
 def moments_of(
     matrix: Matrix,

@@ -66,3 +66,11 @@ def test_a_relation_through_a_nearly_aliased_column():
     coef = aliased_fit(x, close, close - x, later, 0 * x, 2 * later, y=y).coef
     assert coef.isna().tolist() == [False, False, False, True, False, True, True]
     assert exact_fit(np.column_stack([x, close, later]), y).error(coef.dropna()) <= 1e-11
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_as_many_rows_as_coefficients(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(7, 6)) + 10.0 ** rng.integers(0, 9, 6)
+    y = 2 * X[:, 0] if seed % 2 else rng.normal(size=7)
+    assert exact_fit(X, y).error(aliased_fit(*X.T, y=y).coef) <= 1e-11

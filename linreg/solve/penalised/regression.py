@@ -46,6 +46,7 @@ class Regression:
             n_predictors >= min(self.matrix.n_rows, MAX_COLUMNS + 1)
         )
         self._moments: Moments | None = None
+        self._plain = functools.cache(lambda: source.total(Measure(2, True, weighted=False)))
         self.problems = self.from_rows(self.matrix) if self.by_rows else self.from_moments()
 
     @property
@@ -67,7 +68,9 @@ class Regression:
         return self._moments
 
     def from_moments(self, moments_at: Callable[[int], Moments] | None = None) -> Problems:
-        return self._problems(functools.partial(from_moments, moments_at or self.moments_at))
+        return self._problems(
+            functools.partial(from_moments, moments_at or self.moments_at, self._plain)
+        )
 
     def from_rows(self, matrix: Matrix | None) -> Problems:
         assert matrix is not None
@@ -115,7 +118,7 @@ class Regression:
             chosen = np.arange(self.n_predictors)
             assert solution.moments is not None
             self.remember(solution.moments)
-            problem = from_moments(self.moments_at, 1, self.intercept)
+            problem = from_moments(self.moments_at, self._plain, 1, self.intercept)
         return as_penalised(solution, chosen, problem)
 
     def _problems(self, build: Callable[[int, bool], Problem]) -> Problems:

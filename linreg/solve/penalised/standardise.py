@@ -5,15 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from linreg.arrays import Floats, Integers
-from linreg.design.matrix import Matrix
+from linreg.arrays import Booleans, Floats, Integers
+from linreg.design.matrix import Matrix, Numbers
 from linreg.solve.coordinates import Coordinates
 from linreg.solve.cross_products import ROUNDED
 from linreg.solve.extended import EPSILON
-from linreg.solve.moments import SAFE_SQUARES, Moments
+from linreg.solve.moments import SAFE_SQUARES, Moments, moments_of
 from linreg.solve.penalised.columns import PRODUCT_NOISE, GramColumns, RowColumns
 from linreg.solve.penalised.precise import PreciseColumns, precise_from_moments, precise_from_rows
 from linreg.solve.penalised.problem import Problem
@@ -41,8 +42,13 @@ def with_scales(build: Callable[[bool], Problem], intercept: bool, standardize: 
     return replace(problem, factors=centred.norms[:-1] / problem.norms[:-1])
 
 
-def from_moments(moments_at: Callable[[int], Moments], slices: int, centred: bool) -> Problem:
-    """From the first moments of at least ``slices`` that give every variance accurately."""
+def from_moments(
+    moments_at: Callable[[int], Moments], plain: Callable[[], Moments], slices: int, centred: bool
+) -> Problem:
+    """From the first moments of at least ``slices`` that give every variance accurately.
+
+    ``plain`` gives precise, unweighted moments, if a column looks almost constant.
+    """
     moments = moments_at(slices) if centred else moments_at(slices).about_zero()
     own, sums = moments.coordinates, moments.products[0]
     _, norms, correlations = moments.centred(centred)
@@ -51,14 +57,14 @@ def from_moments(moments_at: Callable[[int], Moments], slices: int, centred: boo
     rounding = _centred_rounding(moments.rounding, np.abs(offsets))
     doubtful = rounding.diagonal() > VARIANCE_TOLERANCE * lengths**2
     if doubtful.any() and moments.slices < DECIDING_SLICES:
-        return from_moments(moments_at, moments.slices + 1, centred)
+        return from_moments(moments_at, plain, moments.slices + 1, centred)
     centre = np.ldexp(own.shift, own.exponents)[1:]
     root_weight = math.ldexp(math.sqrt(sums[0, 0]), own.weight_exponent)
     norms[rounding.diagonal() > lengths**2 / 16] = 0.0
     # Taking a mean off in floats costs up to a digit, past which `centred` uses the expansion.
     cancelled = np.sqrt(sums.diagonal()[1:]).clip(max=4 * lengths)
     offsets = np.ldexp(offsets, own.exponents[1:])
-    used = _varying(norms / root_weight, centre + offsets)
+    used = _varying(norms / root_weight, centre + offsets, lambda these: _vary(plain(), these))
     kept = np.append(used, -1)
     if len(kept) < len(norms):
         square = np.ix_(kept, kept)
@@ -104,7 +110,7 @@ def from_rows(matrix: Matrix, slices: int, centred: bool) -> Problem:
     root_weight = math.ldexp(math.sqrt(roots @ roots), own.weight_exponent)
     if centred and (matrix.response == matrix.response[:1]).all():  # type: ignore[index]
         norms[-1] = 0.0
-    used = _varying(norms[1:] / root_weight, centre[1:])
+    used = _varying(norms[1:] / root_weight, centre[1:], partial(_vary_in_rows, matrix))
     kept = np.append(used + 1, matrix.width - 1)
     rows = values.T[1:]
     if len(kept) < len(rows):
@@ -134,9 +140,32 @@ def from_rows(matrix: Matrix, slices: int, centred: bool) -> Problem:
     )
 
 
-def _varying(deviations: Floats, means: Floats) -> Integers:
-    """The predictors that vary by more than their own rounding."""
-    return np.flatnonzero(deviations[:-1] > ROUNDED * np.abs(means[:-1]))
+def _varying(deviations: Floats, means: Floats, vary: Callable[[Integers], Booleans]) -> Integers:
+    """The predictors that vary by more than their own rounding.
+
+    Heavy rows can hide what the others show, and whole numbers have no rounding, so ``vary``
+    takes a closer look at any that only just move.
+    """
+    varying = deviations[:-1] > ROUNDED * np.abs(means[:-1])
+    doubtful = np.flatnonzero(~varying & (deviations[:-1] > 0))
+    if len(doubtful):
+        varying[doubtful] = vary(doubtful)
+    return np.flatnonzero(varying)
+
+
+def _vary(plain: Moments, predictors: Integers) -> Booleans:
+    means, norms, _ = plain.centred()
+    rounding = plain.resolution[1:] * np.abs(means) * math.sqrt(plain.n_rows)
+    return (norms > rounding)[predictors]
+
+
+def _vary_in_rows(matrix: Matrix, predictors: Integers) -> Booleans:
+    values = matrix.dense()[:, predictors]
+    vary = (values != values[0]).any(axis=0)
+    for i in np.flatnonzero(vary):
+        alone = Matrix((Numbers(1, values[:, i, None]),), matrix.n_rows, 1)
+        vary[i] = _vary(moments_of(alone, 2), np.arange(1))[0]
+    return vary
 
 
 def _centred_rounding(rounding: Floats, offsets: Floats) -> Floats:
