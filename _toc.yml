@@ -47,4 +47,5 @@ parts:
       - file: docs/accuracy
       - file: docs/benchmarks
       - file: docs/architecture
+      - file: docs/checks
       - file: docs/contributing

@@ -1,0 +1,104 @@
+"""Try every mutant of the formulas against the chapters, and report those that survive."""
+
+import gc
+import importlib
+import json
+import sys
+import tomllib
+from collections import Counter
+from pathlib import Path
+
+import linreg
+from linreg.book.records import records_in
+from tests.mutants import trials
+from tests.mutants.mutations import changed_line, formulas, mutants_of
+
+ROOT = Path(__file__).resolve().parents[2]
+LIBRARIES = ("formulaic", "sklearn.linear_model", "statsmodels.api", "sympy.stats")
+
+
+def main(names):
+    """Mutate the named functions, or all of them. Return the exit status."""
+    if Path(linreg.__file__).resolve().parents[1] != ROOT:
+        raise SystemExit(f"linreg came from {linreg.__file__}, and not from the copy.")
+    shipped = {formula.name: formula for formula in formulas(ROOT)}
+    if unknown := set(names) - set(shipped):
+        raise SystemExit(f"No formula is called {', '.join(sorted(unknown))}.")
+    names = names or list(shipped)
+    labels = {
+        mutant: (name, changed_line(mutant, shipped[name]))
+        for name in names
+        for mutant in mutants_of(shipped[name])
+    }
+    listed = {label for label in equivalents() if label[0] in names or label[0] not in shipped}
+    equivalent = {mutant for mutant, label in labels.items() if label in listed}
+    print(f"{len(labels)} mutants of {len(names)} functions", flush=True)
+
+    causes = judge(list(labels), equivalent, list(shipped.values()))
+    survivors = [mutant for mutant in labels if mutant not in causes]
+    counts = Counter(causes.values())
+    for cause in (trials.CLAIM, trials.ASSERT, trials.CRASH, trials.TIMEOUT):
+        print(f"{counts[cause]:5} killed by {cause}")
+    print(f"{len(equivalent.intersection(survivors)):5} equivalent")
+    faults = {
+        "SURVIVED": [labels[mutant] for mutant in survivors if mutant not in equivalent],
+        "LISTED AS EQUIVALENT, BUT NO SURVIVOR": sorted(listed - set(map(labels.get, survivors))),
+    }
+    print(f"{len(faults['SURVIVED']):5} survived")
+    for fault, culprits in faults.items():
+        for name, line in culprits:
+            print(f"{fault} {name}: {line}")
+    return int(any(faults.values()))
+
+
+def equivalents():
+    text = Path(__file__).with_name("equivalent.toml").read_text(encoding="utf-8")
+    entries = tomllib.loads(text)["equivalent"]
+    return [(entry["function"], entry["line"]) for entry in entries]
+
+
+def chapters():
+    """Yield the name, code cells and claimed functions of each chapter that proves a formula."""
+    for path in sorted(ROOT.glob("chapters/*.ipynb")):
+        notebook = json.loads(path.read_text(encoding="utf-8"))
+        proofs = (record for _, record in records_in(notebook) if record.kind == "proof")
+        proved = {name for proof in proofs for name in proof.ran if ".spec." in name}
+        code = (
+            "".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"
+        )
+        if proved:
+            cells = [compile(cell, path.name, "exec") for cell in code]
+            yield path.stem, cells, {name.removeprefix("linreg.spec.") for name in proved}
+
+
+def judge(mutants, equivalent, shipped):
+    """Try each mutant on its function's own chapter, then the survivors on all that run it."""
+    for library in LIBRARIES:
+        importlib.import_module(library)
+    trials.skip_display()
+    gc.freeze()  # Or each fork would copy every page that the collector visits.
+    runs, homes, causes = {}, {}, {}
+    for chapter, cells, proved in chapters():
+        known = trials.forked(trials.baseline, cells, shipped)
+        print(f"{chapter}: passes unmutated", flush=True)
+        runs[chapter] = cells, known
+        homes = dict.fromkeys(known.first_cells, chapter) | homes | dict.fromkeys(proved, chapter)
+    for at_home in (True, False):
+        for chapter, (cells, known) in runs.items():
+            due = [
+                mutant
+                for mutant in mutants
+                if mutant.name in known.first_cells
+                and mutant not in causes
+                and (homes[mutant.name] == chapter) == at_home
+                and (at_home or mutant not in equivalent)
+            ]
+            if due:
+                killed = trials.forked(trials.deaths, cells, known, due)
+                print(f"{chapter}: kills {len(killed)} of {len(due)}", flush=True)
+                causes |= killed
+    return causes
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
