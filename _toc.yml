@@ -42,6 +42,9 @@ parts:
       - file: docs/input
       - file: docs/least-squares
       - file: docs/penalised
+      - file: docs/descent
+      - file: docs/plots-and-tables
+      - file: docs/estimators
       - file: docs/large-data
       - file: docs/saving
       - file: docs/accuracy

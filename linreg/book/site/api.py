@@ -17,6 +17,11 @@ def fill(page: str, ledger: list[Entry]) -> str:
     return _MARKER.sub(lambda marker: _module(marker["module"], ledger), page)
 
 
+def skip_member(app: Any, kind: str, name: str, member: Any, *_: Any) -> bool | None:
+    """Leave out the methods that scikit-learn writes into each subclass of its own."""
+    return True if str(getattr(member, "__module__", "")).startswith("sklearn") else None
+
+
 def _module(module: str, ledger: list[Entry]) -> str:
     members = _public_members(module)
     blocks = [f".. automodule:: {module}"]
