@@ -54,6 +54,7 @@ sphinx:
     bibtex_default_style: plain
     bibtex_reference_style: author_year_round
     autodoc_member_order: bysource
+    toc_object_entries_show_parents: hide
     autodoc_typehints: none
     default_role: py:obj
     napoleon_use_ivar: true
