@@ -5,6 +5,7 @@ from linreg.spec.support.arithmetic import count, is_constant, mean, undefined
 from linreg.spec.support.checks import checked
 from linreg.spec.support.model import Model
 from linreg.spec.support.shapes import Matrix, Scalar, Vector, d, n
+from linreg.spec.support.squares import sum_of_squares
 
 
 @checked
@@ -44,6 +45,6 @@ def r_squared(model: Model, X: Matrix[n, d], y: Vector[n]) -> Scalar:
     """
     if is_constant(y):
         return undefined("R² is undefined: y is constant, so SS_tot is 0.")
-    ss_res = ((y - batched_forward(model, X)) ** 2).sum()
-    ss_tot = ((y - mean(y)) ** 2).sum()
+    ss_res = sum_of_squares(y - batched_forward(model, X))
+    ss_tot = sum_of_squares(y - mean(y))
     return 1 - ss_res / ss_tot

@@ -124,6 +124,14 @@ def test_r_squared_of_a_constant_target_is_nan_with_the_reason(y):
     assert caught[0].filename == __file__
 
 
+@pytest.mark.parametrize("unit", [1e160, 1e-160, 1e-300])
+def test_r_squared_is_free_of_units(unit):
+    y = np.array([1.1, 2.9, 4.3])
+    exact = spec.r_squared(Model([2], 1), [[0], [1], [2]], list(map(F, y)))
+    found = spec.r_squared(Model([2 * unit], unit), [[0], [1], [2]], y * unit)
+    assert found == pytest.approx(float(exact), rel=1e-14)
+
+
 def test_ops_compose_by_the_chain_rule():
     x = np.array(sp.symbols("p q"))
     cube = spec.Op(lambda u: u**3, lambda u, g: 3 * u**2 * g)

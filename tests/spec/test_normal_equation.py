@@ -1,5 +1,7 @@
 """In floats, the normal equation is right to the last digit or it refuses."""
 
+import pickle
+
 import numpy as np
 import pytest
 import sympy as sp
@@ -100,3 +102,18 @@ def test_symbols_give_the_textbook_slope():
 def test_float_rows_take_symbolic_targets():
     p, q = sp.symbols("p q")
     assert coefficients([[0.0], [2.0]], [p, q]) == [1.0 * p, 0.5 * q - 0.5 * p]
+
+
+def test_unpickled_arrays_are_floats_like_any_others():
+    X = np.c_[1e5 + x / 7]
+    np.testing.assert_allclose(
+        coefficients(*pickle.loads(pickle.dumps((X, y)))), exact_solution(X, y), rtol=3e-16
+    )
+
+
+@pytest.mark.parametrize("kind", [float, sp.Float])
+def test_floats_beside_symbols_lose_no_digits(kind):
+    X, t = np.c_[1.7e9 + x / 7], sp.Symbol("t")
+    found = coefficients([[kind(entry)] for entry in X[:, 0]], [t, *y[1:]])
+    at_first = [float(entry.subs(t, int(y[0]))) for entry in found]
+    np.testing.assert_allclose(at_first, exact_solution(X, y), rtol=1e-15)

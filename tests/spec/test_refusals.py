@@ -61,7 +61,7 @@ def test_a_bad_batch_is_refused_by_name(formula, X, y, message):
         (spec.batched_backward, (M, NO_X, NO_Y), "^X is empty"),
         (spec.polynomial_features, (NO_X, 2), "^x is empty"),
         (spec.polynomial_features, (np.ones((1, 1, 1)), 2), r"\(d,\) or \(n, d\)"),
-        (spec.polynomial_forward, (M, [1.0], 3), "d = 2 as in model"),
+        (spec.polynomial_forward, (M, [1.0], 3), "^model must have .* 1 × 3 weights"),
     ],
 )
 def test_a_wrong_shape_is_refused_by_name(formula, args, message):

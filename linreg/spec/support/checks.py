@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, TypeVar, get_args, get_origin
 
 import numpy as np
 
-from linreg.spec.support.conversion import convert
-from linreg.spec.support.model import FLOAT64, Model
+from linreg.spec.support.conversion import convert, is_traced
+from linreg.spec.support.labels import labels_of, reordered
+from linreg.spec.support.model import Model, is_float_array
 from linreg.spec.support.shapes import Degree, Interval
 
 Result = TypeVar("Result")
@@ -55,6 +56,8 @@ def checked(formula: Callable[..., Result]) -> Callable[..., Result]:
             args = _converted(parameters, args)
             shapes = [_shape(arg.weights if type(arg) is Model else arg) for arg in args]
         check_shapes(*shapes)
+        if has_degree and takes_model:
+            _check_expansion(len(args[0].weights), len(args[1]), args[2])
         for at, parameter in bounded:
             _check_interval(parameter.name, args[at], parameter.interval)
         return formula(*args)
@@ -90,7 +93,7 @@ def _shapes_if_floats(args: tuple[Any, ...], takes_model: bool) -> list[Shape] |
         args = (args[0].weights, *args[1:])
     shapes: list[Shape] = []
     for arg in args:
-        if type(arg) is np.ndarray and arg.dtype is FLOAT64:
+        if is_float_array(arg):
             shapes.append(arg.shape)
         elif isinstance(arg, float):
             shapes.append(())
@@ -121,17 +124,25 @@ def _converted(parameters: list[Parameter], args: tuple[Any, ...]) -> tuple[Any,
 def _degree(degree: Any) -> int:
     is_whole = isinstance(degree, Integral) and not isinstance(degree, bool)
     if not (is_whole and 1 <= degree <= MAX_DEGREE):
-        raise ValueError(f"degree must be an integer from 1 to {MAX_DEGREE}, not {degree!r}.")
+        hint = " On the tape, pass it as degree=." if is_traced(degree) else ""
+        raise ValueError(f"degree must be an integer from 1 to {MAX_DEGREE}, not {degree!r}.{hint}")
     return int(degree)
 
 
+def _check_expansion(n_weights: int, n_features: int, degree: int) -> None:
+    if n_weights != n_features * degree:
+        raise ValueError(
+            f"model must have len(x) × degree = {n_features} × {degree} weights, "
+            f"but has {n_weights}."
+        )
+
+
 def _check_labels(parameters: list[Parameter], args: tuple[Any, ...]) -> None:
-    """Formulas pair entries by position, which is wrong for pandas labels in two orders."""
     seen: dict[str, tuple[str, Any]] = {}
     for parameter, arg in zip(parameters, args, strict=True):
-        for axis, labels in zip(parameter.layouts[0], getattr(arg, "axes", ()), strict=False):
+        for axis, labels in zip(parameter.layouts[0], labels_of(arg), strict=False):
             name, first = seen.setdefault(axis, (parameter.name, labels))
-            if not labels.equals(first) and set(labels) == set(first):
+            if reordered(first, labels):
                 raise ValueError(
                     f"{parameter.name} and {name} have the same labels in different orders. "
                     f"Align them first: {parameter.name}.loc[{name}.index]."

@@ -30,13 +30,13 @@ def convert(arguments: Mapping[str, Any]) -> list[Any]:
     ]
 
 
-def _is_traced(value: Any) -> bool:
+def is_traced(value: Any) -> bool:
     """Tape values take part in NumPy's functions, but have no plain array to give."""
     return hasattr(value, "__array_function__") and not hasattr(value, "__array__")
 
 
 def _as_array(name: str, value: Any) -> Any:
-    if _is_traced(value):
+    if is_traced(value):
         return value
     if np.any(getattr(value, "mask", False) if isinstance(value, np.ndarray) else False):
         raise ValueError(f"{name} has masked entries. Drop or fill them first.")
@@ -51,7 +51,7 @@ def _kind(name: str, array: Any) -> Kind:
         return Kind.FLOAT
     if array.dtype.kind in "iub":
         return Kind.EXACT
-    if _is_traced(array):
+    if is_traced(array):
         return Kind.SYMBOLIC
     if array.dtype != object:
         raise ValueError(f"{name} must hold real numbers, but its type is {array.dtype}.")
@@ -65,13 +65,13 @@ def _kind_of_entry(name: str, entry: Any) -> Kind:
         return Kind.FLOAT if isinstance(entry, _FLOATS) else Kind.EXACT
     if isinstance(entry, list | tuple | np.ndarray):
         raise ValueError(f"{name} is ragged. Give every row the same number of plain numbers.")
-    if hasattr(entry, "free_symbols") or _is_traced(entry):
+    if hasattr(entry, "free_symbols") or is_traced(entry):
         return Kind.SYMBOLIC
     raise ValueError(f"{name} must hold real numbers or SymPy expressions, but holds {entry!r}.")
 
 
 def _cast(array: Any, to_float: bool) -> Any:
-    if _is_traced(array):
+    if is_traced(array):
         return array
     if to_float:
         array = array.astype(np.float64, copy=False)

@@ -59,7 +59,8 @@ class Model:
 
 
 def is_float_array(value: Any) -> bool:
-    return type(value) is np.ndarray and value.dtype is FLOAT64
+    # An unpickled array has an equal dtype, but not the same one.
+    return type(value) is np.ndarray and (value.dtype is FLOAT64 or value.dtype == FLOAT64)
 
 
 def _parameters(weights: Any, bias: Any) -> tuple[Any, Any]:

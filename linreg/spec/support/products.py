@@ -1,5 +1,6 @@
 """Matrix products of floats with no rounding at all."""
 
+import sys
 from collections import defaultdict
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -20,7 +21,7 @@ class Unrounded(NamedTuple):
 def dot(left: Any, right: Any) -> Any:
     """``left @ right``. Floats are cut into short integers, which BLAS multiplies exactly."""
     if not (is_float_array(left) and is_float_array(right)):
-        return left @ right
+        return _exact(left) @ _exact(right)
     U, V = left.T, right.reshape(len(right), -1)
     bits = (53 - len(U).bit_length()) // 2
     top_u, top_v = _exponents(U), _exponents(V)
@@ -39,6 +40,17 @@ def dot(left: Any, right: Any) -> Any:
     )
     scale = np.outer(powers_of_two(top_u - bits * depth), powers_of_two(top_v))
     return Unrounded((total * scale).reshape(left.shape[:1] + right.shape[1:]))
+
+
+def _exact(values: Any) -> Any:
+    """Beside symbols, each float is taken for the fraction that it is."""
+    return np.frompyfunc(_exact_entry, 1, 1)(values) if type(values) is np.ndarray else values
+
+
+def _exact_entry(entry: Any) -> Any:
+    if hasattr(entry, "free_symbols"):
+        return entry.replace(lambda atom: atom.is_Float, sys.modules["sympy"].Rational)
+    return Fraction(entry) if isinstance(entry, float) else entry
 
 
 def powers_of_two(exponents: Any) -> np.ndarray:

@@ -15,9 +15,11 @@ _BELOW_ANY_FLOAT = Fraction(1, 2**1080)
 
 def solve(gram: Any, right: Any) -> np.ndarray:
     """The β with ``gram @ β == right``, for a symmetric positive definite `gram`."""
-    if isinstance(gram, Unrounded) and isinstance(right, Unrounded):
+    if not isinstance(gram, Unrounded):
+        return _eliminate(gram, right)
+    if isinstance(right, Unrounded):
         return _refine(gram.fractions, right.fractions)
-    return _eliminate(gram.fractions if isinstance(gram, Unrounded) else gram, right)
+    return 1.0 * _eliminate(gram.fractions, right)  # Floats came in, so floats go out.
 
 
 def _eliminate(gram: Any, right: Any) -> np.ndarray:
