@@ -12,8 +12,7 @@ derivatives only. The derivative of ``abs`` at zero is taken to be zero.
 (4.0, 0.0)
 """
 
-from numpy import abs, cos, exp, log, mean, sin, sum
-
+from linreg.autodiff.functions import abs, cos, exp, log, mean, sin, sum
 from linreg.autodiff.tracing import Trace, trace
 from linreg.autodiff.transforms import grad, primitive, value_and_grad
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linreg.autodiff.rules import Rule
+from linreg.spec.support.labels import labels_of, reordered
 
 
 class Step(NamedTuple):
@@ -20,10 +21,21 @@ class Tape:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self._snapshots: dict[tuple[Any, ...], np.ndarray] = {}
+        self._labels: dict[int, Any] = {}
 
     def append(self, step: Step) -> int:
         self.steps.append(step)
         return len(self.steps) - 1
+
+    def check_labels(self, operand: Any) -> None:
+        """The tape pairs entries by position, where pandas would have aligned them."""
+        for labels in labels_of(operand):
+            if reordered(self._labels.get(len(labels), labels), labels):
+                raise ValueError(
+                    "Two pandas objects have the same labels in different orders. "
+                    "Align them first, as in y.loc[X.index]."
+                )
+            self._labels[len(labels)] = labels
 
     def snapshot(self, constant: Any) -> Any:
         """A constant as it is now, since the function may reuse its buffer before the sweep.
@@ -45,8 +57,15 @@ def as_floats(value: Any) -> Any:
         return np.float64(value)
     array = np.asarray(value)
     if array.dtype.kind not in "biufO" or np.ma.is_masked(value):
-        raise ValueError(f"The tape works on real numbers, none masked, but was given {value!r}.")
+        raise _not_real(value)
     if array.dtype.hasobject:
-        # astype would turn None into NaN without a word.
-        array = np.array([float(entry) for entry in array.flat]).reshape(array.shape)
+        try:
+            # astype would turn None into NaN without a word.
+            array = np.array([float(entry) for entry in array.flat]).reshape(array.shape)
+        except TypeError:
+            raise _not_real(value) from None
     return array.astype(np.float64, copy=False)[()]
+
+
+def _not_real(value: Any) -> ValueError:
+    return ValueError(f"The tape works on real numbers, none masked, but met {value!r}.")

@@ -114,6 +114,7 @@ def gradients(args: Sequence[Any], adjoints: Adjoints) -> tuple[Any, ...]:
 def _watch(tape: Tape, arg: Any) -> Any:
     if isinstance(arg, Model):
         return Model(_watch(tape, arg.weights), _watch(tape, arg.bias))
+    tape.check_labels(arg)
     data = lift(arg)
     if type(data) is Value:
         raise ValueError(TWO_TAPES)

@@ -72,9 +72,11 @@ class Value:
     def ravel(self) -> Value:
         return self.reshape(-1)
 
-    def transpose(self, axes: Sequence[int] | None = None) -> Value:
-        axes = range(self.ndim)[::-1] if axes is None else axes
-        return record(rules.transposition([range(self.ndim)[axis] for axis in axes]), self)
+    flatten, abs = ravel, __abs__
+
+    def transpose(self, axes: Any = None, *more: int) -> Value:
+        order = range(self.ndim)[::-1] if axes is None else [*np.ravel(axes), *more]
+        return record(rules.transposition([range(self.ndim)[axis] for axis in order]), self)
 
     def dot(self, other: Any) -> Value:
         return np.dot(self, other)  # type: ignore[call-overload]
@@ -126,6 +128,9 @@ def record(rule: Rule, *operands: Any) -> Any:
     tape = tapes.pop()
     if tapes:
         raise ValueError(TWO_TAPES)
+    for operand in operands:
+        if type(operand) is not Value:
+            tape.check_labels(operand)
     data = tuple([x.data if type(x) is Value else tape.snapshot(x) for x in lifted])
     parents = tuple([x.position if type(x) is Value else None for x in lifted])
     return Value(tape, Step(rule.forward(*data), rule, data, parents))
@@ -137,7 +142,7 @@ def lift(operand: Any) -> Any:
         return operand
     if isinstance(operand, float | int):
         return np.float64(operand)
-    array = np.asanyarray(operand)
+    array = np.asanyarray(list(operand) if isinstance(operand, Iterator) else operand)
     if array.dtype.hasobject and any(type(entry) is Value for entry in array.flat):
         return _stack(list(array.flat)).reshape(array.shape)
     return as_floats(array)

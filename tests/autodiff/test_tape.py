@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from linreg import datasets, spec
+from linreg import autodiff, datasets, spec
 from linreg.autodiff import grad, primitive, value_and_grad
 from linreg.autodiff.transforms import evaluate
 
@@ -72,6 +72,34 @@ def test_pandas_constants_and_arguments():
     assert slopes.bias == pytest.approx(-2 * cars["mpg"].mean())
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x, y: grad(spec.mse_loss)(spec.Model([1], 0), x.to_frame(), y),
+        lambda x, y: grad(lambda w: (x * w - y).sum())(1.0),
+        lambda x, y: grad(lambda v: (v * y).sum())(x),
+    ],
+)
+def test_pandas_labels_in_two_orders_are_refused(call):
+    x = pd.Series([1.0, 2.0, 4.0])
+    with pytest.raises(ValueError, match="different orders"):
+        call(x, x[::-1])
+
+
+@pytest.mark.parametrize(
+    ("f", "expected"),
+    [
+        (lambda x: autodiff.mean([x, 2 * x, 7]), 1.0),
+        (lambda x: autodiff.sum(k * x for k in range(4)), 6.0),
+        (lambda x: autodiff.sum(autodiff.log([x, 3])), 0.5),
+        (lambda x: autodiff.mean([[x, 1], [3 * x, x]], axis=0)[0], 2.0),
+        (lambda x: (x * -np.eye(2, 3, 1)).transpose(1, 0).abs().flatten()[2], 1.0),
+    ],
+)
+def test_lists_and_array_methods(f, expected):
+    assert grad(f)(2.0) == (expected,)
+
+
 def test_a_primitive_uses_its_own_backward_rule():
     assert grad(primitive(spec.Op(math.erf, lambda x, g: 7 * g)))(0.5) == (7.0,)
 
@@ -85,7 +113,7 @@ def add_in_place(x):
     ("f", "error", "message"),
     [
         (lambda x: x, ValueError, "scalar output"),
-        (lambda x: None, TypeError, "NoneType"),
+        (lambda x: None, ValueError, "real numbers.*None"),
         (lambda x: math.log(x[0]), TypeError, "np.log, not math.log"),
         (lambda x: np.arctan(x[0]), TypeError, "no rule .*arctan"),
         (np.prod, TypeError, "no rule .*prod"),

@@ -25,11 +25,8 @@ def skip_member(app: Any, kind: str, name: str, member: Any, *_: Any) -> bool | 
 def _module(module: str, ledger: list[Entry]) -> str:
     members = _public_members(module)
     blocks = [f".. automodule:: {module}"]
-    if borrowed := [f"``{name}``" for name, member in members.items() if not _is_ours(member)]:
-        blocks.append(f"Also here, from NumPy: {', '.join(borrowed)}.")
     for name, member in members.items():
-        if _is_ours(member):
-            blocks.append(_directive(name, member))
+        blocks.append(_directive(name, member))
         if proof := derivation(f"{module}.{name}", ledger):
             blocks.append(f"   Derived and proved in :ref:`{proof.chapter} <{proof.label}>`.")
     return "```{eval-rst}\n" + "\n\n".join(blocks) + "\n```"
