@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from linreg.estimators.base import Regressor, Sample, checked_alpha
 from linreg.fit.base import Fit
-from linreg.fit.penalised_settings import checked_ratio
+from linreg.fit.settings import checked_ratio
 
 
 class LinearRegression(Regressor):

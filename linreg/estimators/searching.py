@@ -16,9 +16,9 @@ from linreg.design.matrix import Matrix
 from linreg.errors import InputError
 from linreg.estimators.base import Regressor, Sample, checked_alpha, converted
 from linreg.fit.base import Fit
-from linreg.fit.penalised_settings import MAX_PENALTIES, checked_ratio
-from linreg.solve.held_out import Trial, leave_one_out, trials, variance_of
+from linreg.fit.settings import MAX_PENALTIES, checked_ratio
 from linreg.solve.penalised.cross_validation import ErrorCurve
+from linreg.solve.penalised.held_out import Trial, leave_one_out, trials, variance_of
 from linreg.solve.penalised.regression import Regression
 
 SCORINGS = (None, "neg_mean_squared_error", "r2")

@@ -13,10 +13,11 @@ from linreg.design import Design, build_design
 from linreg.errors import ConvergenceError, InputError, warn
 from linreg.fit.base import coefficient_names
 from linreg.fit.descent_fit import CONVERGED, DescentFit
+from linreg.fit.keywords import by_either_name
 from linreg.fit.ols import check_enough_rows
 from linreg.fit.ols_notes import aliasing_note
-from linreg.solve.descent import Schedule, descend, whitened_rate
-from linreg.solve.descent_problem import Reached, Setting
+from linreg.solve.descent.setting import Reached, Setting
+from linreg.solve.descent.steps import Schedule, descend, whitened_rate
 from linreg.solve.least_squares import least_squares
 
 # Descent holds the model's columns as one array of floats: at most 4 GB.
@@ -28,6 +29,7 @@ PLAIN_STEPS = 10_000
 MIN_PLAIN_EPOCHS = 10
 
 
+@by_either_name
 def gradient_descent(
     formula_or_X: Any,
     y: Any = None,

@@ -11,7 +11,7 @@ from linreg.design.matrix import Matrix
 from linreg.fit.base import Fit, coefficient_names
 from linreg.fit.ols_state import read_solution
 from linreg.inference.prediction import predictions
-from linreg.solve.descent_problem import Reached
+from linreg.solve.descent.setting import Reached
 
 if TYPE_CHECKING:
     import pandas as pd

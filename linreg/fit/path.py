@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 from linreg.arrays import Floats
 from linreg.design import MAX_WIDE_COLUMNS, Recipe
 from linreg.errors import warn
-from linreg.fit import penalised_settings as settings
+from linreg.fit import settings
 from linreg.fit.base import coefficient_names
+from linreg.fit.keywords import by_either_name
 from linreg.fit.penalised_notes import aliasing_notes
 from linreg.fit.stream import design_of
 from linreg.solve.penalised.regression import Regression
@@ -74,6 +75,7 @@ class PenaltyPath:
         )
 
 
+@by_either_name
 def penalty_path(
     formula_or_X: Any,
     y: Any = None,

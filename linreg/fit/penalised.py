@@ -9,8 +9,8 @@ import numpy as np
 
 from linreg.design import MAX_WIDE_COLUMNS, Design
 from linreg.errors import InputError, warn
-from linreg.fit import penalised_notes
-from linreg.fit import penalised_settings as settings
+from linreg.fit import penalised_notes, settings
+from linreg.fit.keywords import by_either_name
 from linreg.fit.penalised_fit import PenalisedFit
 from linreg.fit.stream import design_of
 from linreg.solve.penalised.cross_validation import ErrorCurve, cross_validate
@@ -29,6 +29,7 @@ class _Choice(NamedTuple):
     seed: int
 
 
+@by_either_name
 def lasso(
     formula_or_X: Any,
     y: Any = None,
@@ -85,6 +86,7 @@ def lasso(
     return _fit(formula_or_X, y, data, weights, intercept, standardize, 1.0, choice)
 
 
+@by_either_name
 def ridge(
     formula_or_X: Any,
     y: Any = None,
@@ -121,6 +123,7 @@ def ridge(
     return _fit(formula_or_X, y, data, weights, intercept, standardize, 0.0, choice)
 
 
+@by_either_name
 def elastic_net(
     formula_or_X: Any,
     y: Any = None,

@@ -13,7 +13,7 @@ import numpy as np
 
 from linreg.arrays import Floats, Rows
 from linreg.design.matrix import Matrix
-from linreg.solve.descent import Problem
+from linreg.solve.descent.steps import Problem
 from linreg.solve.solution import Solution
 
 

@@ -1,0 +1,1 @@
+"""Gradient descent: posing a regression for it, and the steps themselves."""
