@@ -29,6 +29,12 @@ _SYNONYMS = {
     **{"arcsin": "asin", "arccos": "acos", "arctan": "atan", "arcsinh": "asinh"},
     **{"pmin": "minimum", "pmax": "maximum", "power": "^"},
 }
+_INSTEAD = {
+    "offset": "subtract an offset from the response: y - z ~ x",
+    "Q": "put such a name in backticks",
+    **dict.fromkeys(("mean", "sd", "std", "standardize"), "use center(x) or scale(x)"),
+    **dict.fromkeys(("ifelse", "where"), "a comparison counts as 0 or 1: I((x > 3) * z)"),
+}
 # Each function's number of data arguments, then its options with their defaults.
 _SIGNATURES: dict[str, tuple[int, dict[str, Any]]] = {
     **{name: (1, {}) for name in (*ELEMENTWISE, "I", "center")},
@@ -45,13 +51,13 @@ _OPERATORS: dict[Any, str] = {
     **{ast.And: "and", ast.Or: "or", ast.Not: "not"},
 }
 _CONSTANTS = {"TRUE": True, "True": True, "FALSE": False, "False": False, "np.pi": np.pi}
-_AS_PYTHON = {"^": "**", "&": "and", "|": "or", "!": "not"}
+_AS_PYTHON = {"^": "**", "&": "and", "|": "or", "!": "not", "%%": "%", "%/%": "//"}
 _TOKEN = re.compile(
     r"""(?P<quoted>`(?:[^`\\]|\\.)*`)
       | (?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
       | (?P<number>(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?(?![\w.]))
       | (?P<name>\.{0,9}\w[\w.]*)
-      | (?P<symbol>\*\*|//|%in%|[<>=!]=|\S)""",
+      | (?P<symbol>\*\*|//|%in%|%/?%|[<>=!]=|\S)""",
     re.VERBOSE | re.DOTALL,
 )
 
@@ -162,7 +168,8 @@ class _Reader:
         name = re.sub(r"^(np|numpy)\.", "", written)
         name = _SYNONYMS.get(name, name)
         if name not in _SIGNATURES:
-            raise self._refusal(f"{written!r} is not one of the known functions")
+            hint = f" ({_INSTEAD[name]})" if name in _INSTEAD else ""
+            raise self._refusal(f"{written!r} is not one of the known functions{hint}")
         if name == "poly" and depth:
             raise self._refusal("poly() gives several columns, so nothing can be applied to it")
         count, defaults = _SIGNATURES[name]

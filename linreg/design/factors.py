@@ -27,14 +27,12 @@ from linreg.design.limits import MAX_LEVELS
 from linreg.design.nodes import Call, Variable, bare, label
 from linreg.errors import InputError
 
-# A number as people type it: 1,5 or $1,200 or (3.5) or 12 % or <0.1.
-_TYPED = re.compile(
-    r"""[-+−–(<>~='"$€£¥\s]*[.,]?\d[\d.,'’\s]{0,40}([eE][+-]?\d+)?[-%)*'"$€£¥\s]*"""
-)
+# A number as people type it: 1,5 or $1,200 or (3.5) or 12 %. Bounds such as <30 name bands.
+_TYPED = re.compile(r"""[-+−–(~='"$€£¥\s]*[.,]?\d[\d.,'’\s]{0,40}([eE][+-]?\d+)?[-%)*'"$€£¥\s]*""")
 _DATE_LIKE = re.compile(
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/. ])\w{1,9}\3\d{2,4}|\w{3,9} \d\d?, \d{4})([ T].*)?"
 )
-_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?([^\d\s.,][^\d]{0,7})")
+_WITH_UNIT = re.compile(r"[-+]?\d+(?P<fraction>[.,][\d.,]*)? ?(?P<unit>[^\d\s.,][^\d]{0,7})")
 _WHOLE = re.compile(r"[+-]?\d+")
 
 
@@ -95,13 +93,16 @@ def is_factor(name: str, census: Census, booleans: bool) -> bool:
 
 
 def _look_like_amounts(census: Census) -> bool:
-    """Whether half the levels or rows are typed numbers, or all are numbers with one unit."""
+    """Whether half the levels or rows are typed numbers, or all are measurements with units."""
     counts = census.counts
     amounts = [n for level, n in counts.items() if is_number(level) or _TYPED.fullmatch(str(level))]
     if 2 * len(amounts) >= len(counts) or 2 * sum(amounts) >= counts.total():
         return True
-    units = {match and match[1] for match in map(_WITH_UNIT.fullmatch, map(str, counts))}
-    return len(units) == 1 and None not in units
+    measured = [match for match in map(_WITH_UNIT.fullmatch, map(str, counts)) if match]
+    if len(measured) < len(counts):
+        return False
+    # Whole numbers with several endings are labels, such as 1st and 2nd, or 4A and 4B.
+    return len({m["unit"] for m in measured}) == 1 or any(m["fraction"] for m in measured)
 
 
 def _look_like_codes(census: Census) -> bool:

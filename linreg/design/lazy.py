@@ -13,7 +13,7 @@ from linreg.design.design import Design, MemoryDesign, Result
 from linreg.design.frame import Frame, Inputs
 from linreg.design.matrix import Matrix
 from linreg.design.partitions import Part, Partitions, add_up, map_parts
-from linreg.design.prediction import labelled, new_inputs, predicted, result_shape
+from linreg.design.prediction import labelled, new_inputs, predicted, result_shape, sole_name
 from linreg.design.recipe import Recipe, RowFunction
 from linreg.design.request import Request
 from linreg.design.rows import Tally
@@ -147,7 +147,7 @@ def predict_lazily(
     recipe: Recipe, new: Any, function: RowFunction, columns: str | list[str], weights: Any
 ) -> Any:
     if new.ndim == 1 and hasattr(new, "divisions") and len(recipe.inputs) == 1:
-        new = new.to_frame(recipe.inputs[0])
+        new = new.to_frame(sole_name(recipe, new))
     partitions = Partitions(new, {"weights": weights})
     empty = partitions.empty()
     new_inputs(recipe, empty.data, empty.beside["weights"])

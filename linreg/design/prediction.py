@@ -12,7 +12,7 @@ from linreg.design.columns import as_array, library_of
 from linreg.design.frame import Frame, Inputs
 from linreg.design.recipe import Recipe, RowFunction
 from linreg.design.request import beside
-from linreg.design.tables import ArrayTable, Table, as_table, index_of, tidy_name
+from linreg.design.tables import ArrayTable, Table, as_table, index_of, series_name, tidy_name
 from linreg.errors import InputError
 
 
@@ -72,7 +72,7 @@ def _new_table(recipe: Recipe, new: Any) -> Table:
         _check_width(recipe, len(table.names))
         return table.renamed(inputs)
     if len(inputs) == 1 and library_of(new) in ("pandas", "polars", "pyarrow"):
-        return Table(inputs, len(new), lambda _: new, index)
+        return Table([sole_name(recipe, new)], len(new), lambda _: new, index)
     if recipe.formula is not None and len(inputs) > 1:
         raise InputError(
             f"The new data needs the named columns {', '.join(map(repr, inputs[:12]))}. "
@@ -86,6 +86,13 @@ def _new_table(recipe: Recipe, new: Any) -> Table:
     if inputs:
         _check_width(recipe, array.shape[1])
     return ArrayTable(array, inputs)
+
+
+def sole_name(recipe: Recipe, series: Any) -> str:
+    """What a lone series stands for. One that is named as another column is not the input."""
+    (name,) = recipe.inputs
+    named = isinstance(getattr(series, "name", None), str) and not recipe.positional
+    return series_name(series, name) if named else name
 
 
 def _is_one_row(index: Any, inputs: tuple[str, ...]) -> bool:

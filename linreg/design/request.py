@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from linreg.design.columns import library_of, read_column
 from linreg.design.expressions import quoted
 from linreg.design.formula import Formula, parse_formula
 from linreg.design.frame import Given, Inputs
-from linreg.design.labels import BOOLEAN_LEVELS, Level, is_missing
+from linreg.design.labels import BOOLEAN_LEVELS, Labels, Level, is_missing
 from linreg.design.limits import check_columns
 from linreg.design.nodes import LOGICAL, Call, Constant, Product, Variable, calls, columns_in, label
 from linreg.design.recipe import Recipe
 from linreg.design.tables import (
-    ArrayTable,
     Table,
     aligned,
     as_predictors,
@@ -46,9 +48,12 @@ class Request(NamedTuple):
         """The table, with the other columns lined up beside it."""
         table = as_predictors(self.data) if self.formula is None else _named_table(self.data)
         y = self.y if self.formula is None else parse_formula(self.formula).response
+        response = y if isinstance(y, Call) else beside(table, y, "y")
+        if isinstance(response, Given) and not isinstance(y, str):
+            _check_apart(response, table)
         return Inputs(
             table,
-            y if isinstance(y, Call) else beside(table, y, "y"),
+            response,
             None if self.weights is None else beside(table, self.weights, "weights"),
             None if self.groups is None else beside(table, self.groups, self.groups_name),
         )
@@ -60,9 +65,8 @@ class Request(NamedTuple):
             names = self._others(table, None)
             check_columns(len(names) * (self.degree or 1), self.max_columns)
             response = inputs.response.name if isinstance(inputs.response, Given) else "y"
-            positional = isinstance(table, ArrayTable)
             return _plain_recipe(
-                response, bool(self.intercept), names, self.degree or 1, positional
+                response, bool(self.intercept), names, self.degree or 1, table.positional
             )
         formula = parse_formula(self.formula)
         for name in formula.columns:
@@ -75,11 +79,25 @@ class Request(NamedTuple):
         response = () if formula is None else columns_in([formula.response])
         roles = (*response, self.y, self.weights, self.groups)
         taken = {tidy_name(role) for role in roles if isinstance(role, str)}
-        if not isinstance(table, ArrayTable):
+        if not table.positional:
             named = taken if formula is None else {*taken, *formula.columns}
             headless = filter(_HEADLESS.fullmatch, table.names)
             taken |= {_blank(table, name) for name in headless if name not in named}
         return tuple([n for n in table.names if n not in taken]) if taken else table.names
+
+
+def _check_apart(response: Given, X: Table) -> None:
+    """A response that was left among the predictors would explain itself perfectly."""
+    if X.positional or response.name not in X.positions or X.n_rows < 2:
+        return
+    given, own = response.column, X.column(response.name)
+    if isinstance(given, Labels) or isinstance(own, Labels):
+        return
+    if np.array_equal(given, own, equal_nan=True):
+        raise InputError(
+            f"{response.name!r} is both the response and a column of X. Drop it from X, or pass "
+            f"its name, {response.name!r}, as y."
+        )
 
 
 def _blank(table: Table, name: str) -> str:
@@ -110,6 +128,8 @@ def beside(table: Table, values: Any, role: str) -> Given:
         raise InputError(f"{role} is a Dask collection, but the data is not. Call its .compute().")
     if not hasattr(values, "__len__") or getattr(values, "ndim", 1) == 0:
         raise InputError(f"{role} must be a column's name or a value for each row, not {values!r}.")
+    if isinstance(values, list | tuple) and _are_names(values, table):
+        raise InputError(f"{role} takes one column, not {values!r}. Pass its name, with no list.")
     name = role
     if library_of(values) != "numpy":
         if table.index is None and len(values) == table.n_rows:
@@ -122,6 +142,11 @@ def beside(table: Table, values: Any, role: str) -> Given:
             return Given(frame.names[0], frame.column(frame.names[0]))
         name = series_name(values, role)
     return Given(name, read_column(name, aligned(role, values, table.n_rows, None)))
+
+
+def _are_names(values: Sequence[Any], table: Table) -> bool:
+    named = (isinstance(value, str) and value in table.positions for value in values)
+    return 0 < len(values) < table.n_rows and all(named)
 
 
 @functools.lru_cache(maxsize=32)

@@ -27,6 +27,9 @@ _REPEATED = -1
 class Table:
     """Named columns of one length. ``index`` holds the pandas row labels, if there are any."""
 
+    # Whether the columns came with no names, so that new ones are matched by position.
+    positional = False
+
     def __init__(
         self, keys: Iterable[Any], n_rows: int, fetch: Callable[[int], Any], index: Any = None
     ) -> None:
@@ -40,7 +43,10 @@ class Table:
     def position(self, name: str) -> int:
         position = self.positions.get(name if name in self.positions else tidy_name(name))
         if position is None:
-            raise InputError(f"The data has no column {name!r}. {_suggestion(name, self.names)}")
+            advice = _suggestion(name, self.names)
+            if name in getattr(self.index, "names", ()):
+                advice = "That is its index. Pass data.reset_index() to use it as a column."
+            raise InputError(f"The data has no column {name!r}. {advice}")
         if position == _REPEATED:
             raise InputError(f"The data has several columns named {name!r}. Rename or drop one.")
         return position
@@ -73,6 +79,8 @@ class Table:
 
 class ArrayTable(Table):
     """A 2-D array, whose columns are known by position."""
+
+    positional = True
 
     def __init__(self, array: NDArray[Any], names: tuple[str, ...] | None = None) -> None:
         self.array = array
@@ -214,7 +222,7 @@ def _suggestion(name: str, names: Sequence[str]) -> str:
 def as_table(data: Any) -> Table | None:
     """The data as a table, or None if its columns have no names."""
     library = library_of(data)
-    if library == "pandas" and getattr(data, "ndim", 0) == 2:
+    if library == "pandas" and hasattr(data, "iloc") and data.ndim == 2:
         return PandasTable(data)
     if library == "polars" and hasattr(data, "collect"):
         raise InputError("The data is a Polars LazyFrame. Pass data.collect() instead.")
@@ -238,7 +246,9 @@ def as_predictors(data: Any) -> Table:
     if table is not None:
         return table
     if library_of(data) in ("pandas", "polars", "pyarrow"):
-        return _from_mapping({series_name(data, "x1"): data})
+        table = _from_mapping({series_name(data, "x1"): data})
+        table.positional = not series_name(data, "")
+        return table
     array = as_array("X", data)
     if array.ndim not in (1, 2):
         raise InputError(
@@ -280,7 +290,7 @@ def aligned(name: str, values: Any, n_rows: int, index: Any) -> Any:
 
 
 def _from_mapping(data: Mapping[Any, Any]) -> Table:
-    keys, columns = list(data), list(data.values())
+    keys, columns = list(data), list(map(_labelled, data.values()))
     sized = [_has_length(values) for values in columns]
     n_rows = next((len(values) for values, has in zip(columns, sized, strict=True) if has), 1)
     index = next((index for index in map(index_of, columns) if index is not None), None)
@@ -291,6 +301,15 @@ def _from_mapping(data: Mapping[Any, Any]) -> Table:
         return aligned(str(keys[position]), columns[position], n_rows, index)
 
     return Table(keys, n_rows if keys else 0, fetch, index)
+
+
+def _labelled(values: Any) -> Any:
+    """A column may map row labels to values, as those of ``frame.to_dict()`` do."""
+    if not isinstance(values, Mapping):
+        return values
+    from pandas import Series
+
+    return Series(dict(values))
 
 
 def _has_length(values: Any) -> bool:

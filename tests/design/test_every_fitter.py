@@ -110,3 +110,11 @@ def test_pandas_habits(name):
 def test_an_unused_level_costs_no_degree_of_freedom():
     data = D | {"g": pd.Categorical(D["g"], ["q", "a", "b"])}
     assert linreg.ols("y ~ g", data).p_values["g[T.b]"] == pytest.approx(0.2172144476, rel=1e-9)
+
+
+@pytest.mark.parametrize("name", FITTERS)
+def test_arguments_by_keyword(name):
+    assert_coef(fitter(name)(formula="y ~ x", data=D), LINE)
+    assert_coef(fitter(name)(X=D["x"], y=D["y"]), LINE)
+    with pytest.raises(TypeError, match="formula="):
+        fitter(name)(D, formula="y ~ x")

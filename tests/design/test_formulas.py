@@ -222,3 +222,12 @@ def test_a_damaged_recipe_is_refused(damage):
     saved = build_design("y ~ scale(x) + g", D).recipe.to_dict()
     with pytest.raises(InputError):
         Recipe.from_dict(saved | damage)
+
+
+def test_remainders_and_quotients_in_the_spelling_of_r():
+    assert_array_equal(dense(build_design("y ~ I(x %% 3) + I(x %/% 3)", D)), np.c_[X % 3, X // 3])
+
+
+def test_a_familiar_function_that_is_missing_has_its_alternative_named():
+    with pytest.raises(InputError, match="y - z ~ x"):
+        build_design("y ~ x + offset(z)", D)

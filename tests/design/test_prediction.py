@@ -77,3 +77,13 @@ def test_weights_come_with_the_new_rows():
 def test_bad_new_data_is_named(arguments, new, message):
     with pytest.raises(InputError, match=message):
         coded(build_design(*arguments), new)
+
+
+@pytest.mark.parametrize("container", ["pandas", "polars", "dask"])
+def test_a_series_named_as_another_column_is_not_the_sole_input(container):
+    new = CONTAINERS[container](D)
+    assert coded(build_design("y ~ x", D), new["x"])["x"].tolist() == D["x"]
+    with pytest.raises(InputError, match="no column 'x'"):
+        coded(build_design("y ~ x", D), new["z"])
+    unnamed = build_design(pd.Series(D["x"]), D["y"])
+    assert coded(unnamed, new["z"])["x1"].tolist() == D["z"]

@@ -65,6 +65,8 @@ def test_levels_seen_only_in_rows_left_out_vanish(hold):
         (["$1,200", "$900"] * 4, r"'\$1,200'"),
         (["5%", "7%"] * 4, "'5%'"),
         (["5 kg", "7.5 kg"] * 4, "'5 kg'"),
+        (["5 lb", "7.5 kg"] * 4, "'5 lb'"),
+        (with_gap(map(str, D["x"]), 0, "<0.1"), "'<0.1'"),
         (["4", "6"] * 4, r"amounts or labels.*C\(x\)"),
         (["2024-01-02", "2024-01-03"] * 4, "'x' holds dates as text"),
         ([datetime.datetime(2024, 1, day) for day in D["x"]], "'x' holds dates.*days since"),
@@ -183,7 +185,7 @@ def test_misread_files_get_the_remedy(text, message):
 def test_names_need_not_be_text_and_repeat_only_if_unused():
     frame = pd.DataFrame(np.c_[CLEAN, CLEAN, D["y"]], columns=[0, 1, "a", "a ", "y"])
     assert_array_equal(dense(build_design("y ~ `0` + `1`", frame)), CLEAN)
-    for arguments in [("y ~ .", frame), (frame, D["y"])]:
+    for arguments in [("y ~ .", frame), (frame, "y")]:
         with pytest.raises(InputError, match="several columns named 'a'"):
             build_design(*arguments)
     with pytest.raises(InputError, match="both be named 'Intercept'"):
@@ -265,3 +267,38 @@ def test_the_dot_leaves_out_weights_and_groups():
 def test_bad_arguments_are_named(arguments, options, message):
     with pytest.raises(InputError, match=message):
         build_design(*arguments, **options)
+
+
+@each_container
+@pytest.mark.parametrize(
+    "levels", [("30-50", "<30", ">50"), ("1st", "2nd", "3rd"), ("4A", "4B", "5A")]
+)
+def test_bands_and_ranks_are_factors(hold, levels):
+    design = build_design("y ~ x", hold(D | {"x": [*levels * 3][:8]}))
+    assert design.recipe.levels["x"] == levels
+
+
+def test_columns_may_map_row_labels_to_values():
+    data = pd.DataFrame(D).to_dict()
+    data["g"] = dict(reversed(data["g"].items()))
+    assert_array_equal(dense(build_design("y ~ x + g", data)), CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        (pd.DataFrame(D).set_index("x"), {}, "its index.*reset_index"),
+        (pd.DataFrame(D).groupby("g"), {}, "not a DataFrameGroupBy"),
+        (D, {"groups": ["g", "z"]}, "cluster takes one column"),
+    ],
+)
+def test_near_misses_get_a_remedy(data, options, message):
+    with pytest.raises(InputError, match=message):
+        build_design("y ~ x", data, **options)
+
+
+@each_container
+def test_a_response_left_among_the_predictors_is_refused(hold):
+    with pytest.raises(InputError, match="'y' is both the response and a column of X"):
+        build_design(hold(D), D["y"]).total(lambda matrix: 0)
+    assert dense(build_design(hold({"y": D["x"]}), D["y"]))[:, 0].tolist() == D["x"]
