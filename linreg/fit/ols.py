@@ -5,16 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 from linreg.design import Design, polynomial_design
-from linreg.errors import InputError, warn
+from linreg.errors import InputError
 from linreg.fit.base import coefficient_names
+from linreg.fit.keywords import by_either_name
 from linreg.fit.ols_fit import OLSFit
-from linreg.fit.ols_notes import notes_on
+from linreg.fit.ols_notes import report
 from linreg.fit.stream import design_of
 from linreg.inference.goodness import r_squared
 from linreg.inference.robust import KINDS, estimate_covariance
 from linreg.solve.least_squares import least_squares
 
 
+@by_either_name
 def ols(
     formula_or_X: Any,
     y: Any = None,
@@ -33,7 +35,7 @@ def ols(
     ----------
     formula_or_X : str or array_like
         A formula such as ``"y ~ x + C(g)"``, or the predictors: a 1-D or 2-D array, list,
-        frame or Dask array.
+        frame or Dask array. By keyword it is ``formula=`` or ``X=``.
     y : array_like or table
         The response for ``X``, or the table for a formula.
     data : table, optional
@@ -121,15 +123,12 @@ def _fit(design: Design, kind: str, clustered: bool) -> OLSFit:
     check_enough_rows(design, solution.n_rows)
     assert solution.moments is not None
     covariance = estimate_covariance(design, solution, kind, clustered)
-    notes = (*design.notes, *notes_on(design, solution, covariance))
-    for note in notes:
-        warn(note)
     return OLSFit(
         recipe=design.recipe,
         design=design,
         solution=solution,
         covariance=covariance,
-        notes=notes,
+        notes=report(design, solution, covariance),
         n_obs=solution.n_rows,
         r_squared=r_squared(solution),
         weighted=design.weighted,

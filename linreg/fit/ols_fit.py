@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import permutations
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -153,6 +154,7 @@ class OLSFit(Fit):
                 "The fit is weighted, and these intervals are for new rows of weight 1. "
                 "Pass weights= to give the new rows' own."
             )
+        weights = weights if noisy else None
         bounds = partial(prediction.intervals, self.solution, self.covariance, multiplier, noisy)
         return self.recipe.predict(new, bounds, ["fit", "lower", "upper"], weights)
 
@@ -275,6 +277,10 @@ def _positions(recipe: Recipe) -> dict[str, tuple[int, ...]]:
     """The coefficients that each name in a hypothesis can stand for."""
     shift = int(recipe.intercept)
     positions = {term.name: tuple(c + shift for c in term.columns) for term in recipe.terms}
+    for term in recipe.terms:
+        if len(term.variables) == 2:
+            for spelling in map(":".join, permutations(term.variables)):
+                positions.setdefault(spelling, positions[term.name])
     if recipe.intercept:
         positions[f"({INTERCEPT})"] = (0,)
     return positions | {name: (j,) for j, name in enumerate(coefficient_names(recipe))}

@@ -11,28 +11,40 @@ import numpy as np
 
 from linreg.arrays import Booleans, Floats
 from linreg.design.matrix import Matrix
+from linreg.errors import warn
 from linreg.fit.base import coefficient_names
 from linreg.inference.covariance import Covariance
 from linreg.inference.goodness import df_residual, r_squared
-from linreg.inference.influence import leverages
+from linreg.inference.leverage import NO_SLACK, leverages
 from linreg.inference.wald import overall_test
 from linreg.solve.solution import Solution
 
 if TYPE_CHECKING:
-    from linreg.design import Design
+    from linreg.design import Design, Recipe
 
 # A note spells out this many names, rows or relations, and counts the rest.
 LISTED = 8
 
 
-def notes_on(design: Design, solution: Solution, covariance: Covariance) -> Iterator[str]:
-    names = coefficient_names(design.recipe)
+def report(design: Design, solution: Solution, covariance: Covariance) -> tuple[str, ...]:
+    """Warn of each note, and return them. Notes are saved, so only a warning may name rows."""
+    notes = (*design.notes, *_on_coefficients(design.recipe, solution))
+    for note in notes:
+        warn(note)
+    if note := _on_covariance(design.recipe, solution, covariance):
+        warn(f"{note} {_pinned_rows(design, solution, covariance)}".strip())
+        return (*notes, note)
+    return notes
+
+
+def _on_coefficients(recipe: Recipe, solution: Solution) -> Iterator[str]:
+    names = coefficient_names(recipe)
     if solution.rank < len(names):
         yield aliasing_note(solution, names)
     if math.isnan(r_squared(solution)):
         state = "constant" if solution.intercept else "zero in every row"
         yield (
-            f"The response '{design.recipe.response}' is {state}, so there is no variation to "
+            f"The response '{recipe.response}' is {state}, so there is no variation to "
             "explain. R-squared and the F test are undefined (NaN)."
         )
     if df_residual(solution) == 0:
@@ -40,15 +52,21 @@ def notes_on(design: Design, solution: Solution, covariance: Covariance) -> Iter
             "There are as many coefficients as rows, so the fit is exact and no degrees of "
             "freedom are left. Standard errors, intervals and tests are undefined (NaN)."
         )
-    if covariance.meat is not None:
-        unknown = np.isnan(covariance.std_errors(solution.root)) & ~solution.aliased
-        terms = _listed([f"'{names[position]}'" for position in np.flatnonzero(unknown)])
-        test = overall_test(solution, covariance)
-        undefined = [f"standard errors and tests for {terms}"] if terms else []
-        undefined += ["the overall F test"] if test.df and math.isnan(test.f) else []
-        if undefined:
-            cause = _hidden_variance(design, solution, covariance, test.df)
-            yield f"{cause} That leaves undefined (NaN): {', and '.join(undefined)}."
+
+
+def _on_covariance(recipe: Recipe, solution: Solution, covariance: Covariance) -> str:
+    if covariance.meat is None:
+        return ""
+    names = coefficient_names(recipe)
+    unknown = np.isnan(covariance.std_errors(solution.root)) & ~solution.aliased
+    terms = _listed([f"'{names[position]}'" for position in np.flatnonzero(unknown)])
+    test = overall_test(solution, covariance)
+    undefined = [f"standard errors and tests for {terms}"] if terms else []
+    undefined += ["the overall F test"] if test.df and math.isnan(test.f) else []
+    if not undefined:
+        return ""
+    cause = _hidden_variance(covariance, test.df)
+    return f"{cause} That leaves undefined (NaN): {', and '.join(undefined)}."
 
 
 def aliasing_note(solution: Solution, names: Sequence[str]) -> str:
@@ -81,15 +99,9 @@ def _combination(relation: Floats, names: Sequence[str], intercept: bool) -> str
     return text + rest or "0"
 
 
-def _hidden_variance(design: Design, solution: Solution, covariance: Covariance, df: int) -> str:
-    if covariance.blind is not None:
-        count = round(np.trace(covariance.blind))
-        labels = design.find_rows(partial(_is_pinned, solution), LISTED)
-        rows = _listed(
-            [f"'{label}'" if isinstance(label, str) else str(label) for label in labels],
-            count=count,
-        )
-        subject = f"Row {rows} has" if count == 1 else f"Rows {rows} have"
+def _hidden_variance(covariance: Covariance, df: int) -> str:
+    if count := covariance.n_blind:
+        subject = "One row has" if count == 1 else f"{count:,} rows have"
         return (
             f"{subject} leverage 1: the fit must pass through such a row, so {covariance.kind} "
             "cannot tell its variance from its residual."
@@ -104,8 +116,17 @@ def _hidden_variance(design: Design, solution: Solution, covariance: Covariance,
     )
 
 
+def _pinned_rows(design: Design, solution: Solution, covariance: Covariance) -> str:
+    if not (count := covariance.n_blind):
+        return ""
+    labels = design.find_rows(partial(_is_pinned, solution), LISTED)
+    texts = [f"'{label}'" if isinstance(label, str) else str(label) for label in labels]
+    rows = _listed(texts, count=count)
+    return f"See row{'s' * (count > 1)} {rows}."
+
+
 def _is_pinned(solution: Solution, matrix: Matrix) -> Booleans:
-    return leverages(solution, matrix) == 1
+    return leverages(solution, matrix)[1] < NO_SLACK
 
 
 def _listed(items: Sequence[str], separator: str = ", ", count: int | None = None) -> str:

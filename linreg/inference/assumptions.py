@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from linreg.arrays import Floats
 from linreg.design.matrix import Matrix, Result, Source
+from linreg.inference.derived import Derived
 from linreg.inference.distributions import chi_squared_p_value
 from linreg.inference.goodness import r_squared, residual_std, scaled_residuals
 from linreg.inference.serial import durbin_watson
@@ -24,7 +25,8 @@ _ROUNDING = 1e-12
 
 def breusch_pagan(source: Source, solution: Solution) -> tuple[float, float]:
     """Koenker's form: n R² from regressing the squared residuals on the predictors."""
-    spread = least_squares(_SquaredResiduals(source, solution), intercept=True)
+    squares = Derived(source, lambda f: source.total(partial(_on_squared_residuals, f, solution)))
+    spread = least_squares(squares, intercept=True)
     if spread.rank == 1:
         return math.nan, math.nan
     varies = math.hypot(*spread.effects[1:], spread.residual_norm) > _ROUNDING * spread.effects[0]
@@ -79,28 +81,10 @@ def check_assumptions(source: Source, solution: Solution) -> dict[str, tuple[flo
     return results
 
 
-@dataclass(frozen=True)
-class _SquaredResiduals:
-    """The same predictors, unweighted, with the squared residuals as the response."""
-
-    source: Source
-    solution: Solution
-
-    @property
-    def lazy(self) -> bool:
-        return self.source.lazy
-
-    @property
-    def n_partitions(self) -> int:
-        return self.source.n_partitions
-
-    def total(self, function: Callable[[Matrix], Result]) -> Result:
-        return self.source.total(partial(_on_squared_residuals, function, self.solution))
-
-
 def _on_squared_residuals(
     function: Callable[[Matrix], Result], solution: Solution, matrix: Matrix
 ) -> Result:
+    """The same predictors, unweighted, with the squared residuals as the response."""
     squares = np.square(scaled_residuals(solution, matrix))
     return function(replace(matrix, response=squares, weights=None))
 

@@ -60,6 +60,11 @@ class Covariance:
     blind: Floats | None = None
     n_clusters: int = 0
 
+    @property
+    def n_blind(self) -> int:
+        """The number of blind directions, one for each row of leverage 1."""
+        return 0 if self.blind is None else round(np.trace(self.blind))
+
     def matrix(self, rows: Floats) -> Floats:
         """The covariance matrix of ``rows @ effects``."""
         units, norms = unit_rows(rows)

@@ -13,9 +13,10 @@ from linreg.arrays import Floats, Rows
 from linreg.design.matrix import Matrix, Result
 from linreg.errors import InputError
 from linreg.inference.covariance import Covariance, Effects, mean_square_ratio
+from linreg.inference.derived import Derived
 from linreg.inference.goodness import df_residual
+from linreg.inference.leverage import weighted_whitened
 from linreg.inference.norms import norm
-from linreg.inference.robust import weighted_whitened
 from linreg.inference.wald import FTest, f_test
 from linreg.solve.least_squares import least_squares
 from linreg.solve.solution import Solution
@@ -42,8 +43,8 @@ class Pair:
     def is_nested(self) -> bool:
         """Whether the larger model can fit a random mix of the smaller one's columns exactly."""
         mix = np.random.default_rng(0).uniform(1, 2, len(self.smaller.coef))
-        probe = least_squares(_Probe(self, mix), self.larger.intercept)
-        return probe.residual_norm <= _OUTSIDE * norm(mix)
+        probe = Derived(self.larger_rows, lambda f: self._total(partial(_on_probe, f, mix)))
+        return least_squares(probe, self.larger.intercept).residual_norm <= _OUTSIDE * norm(mix)
 
     def test(self, covariance: Covariance) -> FTest:
         df = self.larger.rank - self.smaller.rank
@@ -64,29 +65,15 @@ class Pair:
         return self.smaller_rows.total_with(self.larger_rows, on_rows)
 
 
-@dataclass(frozen=True)
-class _Probe:
-    """The larger model's columns, with a mix of the smaller one's as the response."""
-
-    pair: Pair
-    mix: Floats
-
-    @property
-    def lazy(self) -> bool:
-        return self.pair.larger_rows.lazy
-
-    @property
-    def n_partitions(self) -> int:
-        return self.pair.larger_rows.n_partitions
-
-    def total(self, function: Callable[[Matrix], Result]) -> Result:
-        on_rows = partial(_on_probe, function, self.pair.smaller, self.mix)
-        return self.pair.smaller_rows.total_with(self.pair.larger_rows, on_rows)
-
-
 def _on_probe(
-    function: Callable[[Matrix], Result], smaller: Solution, mix: Floats, few: Matrix, many: Matrix
+    function: Callable[[Matrix], Result],
+    mix: Floats,
+    smaller: Solution,
+    _: Solution,
+    few: Matrix,
+    many: Matrix,
 ) -> Result:
+    """The larger model's columns, with a mix of the smaller one's as the response."""
     response = few.map_rows(lambda rows: smaller.whiten(few, rows) @ mix)
     return function(replace(many, response=response))
 

@@ -14,7 +14,7 @@ from linreg.design.matrix import Matrix, Source
 from linreg.errors import InputError
 from linreg.inference.covariance import Covariance
 from linreg.inference.goodness import df_residual, residual_std, scaled_residuals
-from linreg.inference.influence import leverages
+from linreg.inference.leverage import NO_SLACK, leverages, weighted_whitened
 from linreg.solve.moments import Moments, moments_of
 from linreg.solve.solution import Solution
 
@@ -51,29 +51,24 @@ class _WeighedRows:
         return _WeighedRows(self.moments + other.moments, np.vstack([self.pinned, other.pinned]))
 
 
-def row_variances(residuals: Floats, leverage: Floats, power: int) -> Floats:
-    """Estimate each row's variance from its own residual."""
-    return residuals**2 / (1 - leverage) ** power
+def row_variances(residuals: Floats, slack: Floats, power: int) -> Floats:
+    """Estimate each row's variance from its own residual. ``slack`` is 1 - leverage."""
+    return residuals**2 / slack**power
 
 
 def _weigh_rows(solution: Solution, power: int, matrix: Matrix) -> _WeighedRows:
     residuals = scaled_residuals(solution, matrix)
-    leverage = leverages(solution, matrix) if power else np.zeros(matrix.n_rows)
+    slack = leverages(solution, matrix)[1] if power else np.ones(matrix.n_rows)
     pinned = np.empty((0, len(solution.coef)))
-    if len(rows := np.flatnonzero(leverage == 1)):
+    # Dividing by less would drown every other row's share of the meat.
+    if len(rows := np.flatnonzero(slack < NO_SLACK)):
         pinned = weighted_whitened(solution, matrix, rows)
-        residuals[rows] = leverage[rows] = 0.0
-    variances = row_variances(residuals, leverage, power)
+        residuals[rows], slack[rows] = 0.0, 1.0
+    variances = row_variances(residuals, slack, power)
     if matrix.weights is not None:
         variances *= matrix.weights
     moments = moments_of(replace(matrix, weights=variances), solution.slices, solution.intercept)
     return _WeighedRows(moments, pinned)
-
-
-def weighted_whitened(solution: Solution, matrix: Matrix, rows: Rows) -> Floats:
-    """Those rows of Q, where √W [1, X] = QR."""
-    whitened = solution.whiten(matrix, rows)
-    return whitened if matrix.weights is None else whitened * np.sqrt(matrix.weights[rows, None])
 
 
 def cluster_meat(scores: Floats) -> Floats:

@@ -11,7 +11,8 @@ from linreg.arrays import Floats, Integers
 from linreg.inference.covariance import Covariance, Effects
 from linreg.inference.distributions import f_p_value
 from linreg.inference.goodness import df_residual
-from linreg.inference.norms import norm, unit_rows
+from linreg.inference.norms import norm
+from linreg.inference.restrictions import restriction_effects
 from linreg.solve.solution import Solution
 
 _ROUNDING = 1e-13
@@ -72,7 +73,4 @@ def restriction_test(
     solution: Solution, covariance: Covariance, left: Floats, right: Floats
 ) -> FTest:
     """Test ``left @ coef = right``, whose rows are independent and leave aliased terms out."""
-    units, norms = unit_rows(left @ solution.root)
-    misses = (left @ np.where(solution.aliased, 0.0, solution.coef) - right) / norms
-    basis, triangle = np.linalg.qr(units.T)
-    return f_test(solution, covariance, Effects(basis.T, np.linalg.solve(triangle.T, misses)))
+    return f_test(solution, covariance, restriction_effects(solution, left, right))

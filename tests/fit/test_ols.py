@@ -158,7 +158,9 @@ def test_robust_tests_use_t():
 
 def test_a_row_of_leverage_one():
     data = small_table(d=[0] * 7 + [1]).set_axis(list("ABCDEFGH"))
-    fit = warned("Row 'H' has leverage 1.* for 'd'", "y ~ x + d", data, cov="HC3")
+    with pytest.warns(LinregWarning, match="One row has leverage 1.* for 'd'.* See row 'H'"):
+        fit = ols("y ~ x + d", data, cov="HC3")
+    assert fit.notes[0].startswith("One row has leverage 1")
     close(fit.std_errors, [2.861810609, 0.9578978969, np.nan])
     assert np.isnan([fit.f_statistic, fit.test("d = x").f]).all()
     close(fit.test("x = 0").f, fit.t_values["x"] ** 2)
@@ -277,3 +279,14 @@ def test_fitting_arrays_loads_no_heavy_library():
         "print(sorted({'pandas', 'scipy', 'matplotlib', 'formulaic'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_confidence_bounds_do_not_depend_on_the_new_weights():
+    fit, new = ols("y ~ x", small_table(), weights="z"), {"x": [1, 2, 3]}
+    bounds = fit.predict_interval(new, "confidence", weights=[0, np.nan, 2])
+    assert bounds.equals(fit.predict_interval(new, "confidence"))
+
+
+def test_a_hypothesis_may_name_an_interaction_either_way_round():
+    fit = ols("y ~ x * g", small_table())
+    close(fit.test("g:x = 0").f, fit.t_values["x:g[T.b]"] ** 2)

@@ -36,7 +36,7 @@ def test_results_for_each_row_stay_lazy():
 
 
 def test_a_row_of_leverage_one_is_named():
-    with pytest.warns(linreg.LinregWarning, match="Row 7 has leverage 1"):
+    with pytest.warns(linreg.LinregWarning, match="leverage 1.* See row 7"):
         fit = linreg.ols("y ~ x + d", partitioned(small_table(d=[0] * 7 + [1])), cov="HC3")
     close(fit.std_errors, [2.861810609, 0.9578978969, np.nan])
 

@@ -120,7 +120,9 @@ def test_an_aliased_column_changes_no_other_result(options):
 def test_partitions_of_any_size_add_up_to_the_whole(n):
     fit = linreg.ols("y ~ a + g", random_table(5, n), weights="w", cluster="firm")
     parts = [fit.design.matrix.take(rows) for rows in np.split(np.arange(n), [1, 2, 4, 17, n - 1])]
-    source = SimpleNamespace(lazy=True, total=lambda function: reduce(add, map(function, parts)))
+    source = SimpleNamespace(
+        n_partitions=2, lazy=True, total=lambda function: reduce(add, map(function, parts))
+    )
     for kind, clustered in [("HC3", False), ("HC1", True)]:
         meats = [
             estimate_covariance(s, fit.solution, kind, clustered) for s in (source, fit.design)
@@ -148,3 +150,21 @@ def test_each_check_finds_its_own_fault():
     for name, (errors, words) in faults.items():
         assert words in linreg.ols(x, x + errors).check_assumptions().loc[name, "meaning"]
         assert clean.loc[name, "meaning"].startswith("No sign")
+
+
+@pytest.mark.parametrize("n", [90, 700])
+@pytest.mark.parametrize("start", ["1", "0"])
+def test_durbin_watson_is_the_same_for_a_long_factor_and_its_dummies(start, n, monkeypatch):
+    monkeypatch.setattr("linreg.inference.serial._SPARSE_ROWS", 233)
+    data = random_table(0, n).assign(shop=np.random.default_rng(1).permutation(n) % 45)
+    data["a"] += 2000
+    data.loc[5, "a"] = np.nan
+    dummies = data[["y", "a", "w"]].assign(
+        **{f"d{level}": 1.0 * (data["shop"] == level) for level in range(int(start), 45)}
+    )
+    with pytest.warns(linreg.LinregWarning, match="Dropped 1"):
+        fits = [
+            linreg.ols(f"y ~ {start} + {terms}", table, weights="w")
+            for terms, table in (("a + C(shop)", data), (".", dummies))
+        ]
+    close(*(fit.check_assumptions()[["statistic", "p"]] for fit in fits), rtol=1e-7)

@@ -148,3 +148,22 @@ def test_saving_again_keeps_links_and_permissions(path):
     assert link.is_symlink()
     assert path.stat().st_mode & 0o777 == 0o600
     assert np.array_equal(linreg.load(path).coef, fit_of("ols").coef)
+
+
+@pytest.mark.parametrize("fitter", ["ols", "lasso", "gradient_descent"])
+@pytest.mark.parametrize("formula", ["y ~ a + b", "y ~ scale(a) + poly(b, 2) + center(w)"])
+@pytest.mark.filterwarnings("ignore::linreg.LinregWarning")
+def test_no_value_of_any_row_is_in_the_file(fitter, formula, path):
+    data = random_table(0, 41)[["y", "a", "b", "w"]] + [50, 1e3, 1e6, 0]
+    getattr(linreg, fitter)(formula, data).save(path)
+    saved = []
+    json.loads(path.read_text(), parse_float=lambda text: saved.append(abs(float(text))))
+    assert saved
+    assert not np.isclose(np.c_[saved], data.to_numpy().ravel(), rtol=1e-13, atol=0).any()
+
+
+def test_a_row_that_a_warning_names_is_not_named_in_the_file(path):
+    data = small_table(d=[0] * 7 + [1]).set_axis([f"patient{i}" for i in range(8)])
+    with pytest.warns(linreg.LinregWarning, match="patient7"):
+        linreg.ols("y ~ x + d", data, cov="HC3").save(path)
+    assert "patient" not in path.read_text()

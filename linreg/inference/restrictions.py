@@ -1,0 +1,52 @@
+"""Turn linear restrictions on the coefficients into orthonormal effects.
+
+Restrictions on nearly collinear coefficients are nearly parallel once whitened, and the test
+lies in their differences. So they are taken apart in extended precision.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from linreg.arrays import Floats
+from linreg.inference.covariance import Effects
+from linreg.inference.norms import row_norms
+from linreg.rounding import two_product
+from linreg.solve.extended import EPSILON, add, matmul, unit_scales
+from linreg.solve.solution import Solution
+
+# Rows that part with no more cancellation than this can be finished in floats.
+_APART = 1e3
+
+
+def restriction_effects(solution: Solution, left: Floats, right: Floats) -> Effects:
+    """How far the fit misses ``left @ coef = right``, along orthonormal directions."""
+    basis, own = solution.basis, solution.basis.coordinates
+    terms, slices = slice(1 - solution.intercept, -1), solution.slices + 2
+    inverse_lengths = basis.inverse_lengths[terms.start :]
+    rows = _in_basis(solution, left, right, slices)
+    for _ in range(slices):
+        rows = rows * unit_scales(row_norms(rows[0, :, terms] * inverse_lengths))[:, None]
+        directions, triangle = np.linalg.qr((rows[0, :, terms] * inverse_lengths).T)
+        np.fill_diagonal(triangle, np.where(triangle.diagonal(), triangle.diagonal(), EPSILON))
+        separator = np.linalg.inv(triangle).T
+        misses = separator @ rows[0, :, -1]
+        if np.abs(separator).max() < _APART:
+            break
+        rows = matmul([separator], rows, slices)
+    return Effects(directions.T, np.ldexp(misses, own.exponents[-1] + own.weight_exponent))
+
+
+def _in_basis(solution: Solution, left: Floats, right: Floats, slices: int) -> Floats:
+    """Each restriction read as a row of ``[1, X, y]``, so that its residual is its miss."""
+    basis, own = solution.basis, solution.basis.coordinates
+    rows = np.zeros((len(left), len(basis.norms)))
+    rows[:, 1 - solution.intercept : -1], rows[:, -1] = left, right
+    shifted = add([np.ldexp(rows, -own.exponents), *two_product(rows[:, :1], -own.shift)], 3)
+    scales = unit_scales(basis.norms)
+    # The right side joins last: it may dwarf the rest, whose digits it would then set.
+    scaled, vectors = shifted[:, :, :-1] * scales[:-1], basis.vectors[:, :-1] / scales[:-1, None]
+    sizes = unit_scales(row_norms(scaled[0]))[:, None]
+    products = matmul(scaled * sizes, vectors, slices) / sizes
+    products[:, :, -1] = add([*products[:, :, -1], *shifted[:, :, -1]], len(products))
+    return products
