@@ -136,10 +136,12 @@ def digits(found: Any, expected: Any) -> float:
     return abs(float(np.log10(min(max(errors), 1.0))))
 
 
-def agreeing(required: float) -> Judge:
+def agreeing(required: float, shown: bool = False) -> Judge:
     def judge(found: Any, expected: Any) -> tuple[bool, str]:
         correct = digits(found, expected)
-        return (True, "") if correct >= required else (False, f"**{correct:.1f} digits right**")
+        if correct < required:
+            return False, f"**wrong: {correct:.1f} digits**"
+        return True, f"{correct:.0f} digits" if shown else ""
 
     return judge
 

@@ -129,12 +129,13 @@ def chart(results: Results) -> Figure:
     top, bottom = figure.subplots(2, sharex=True, height_ratios=[len(bars) + 1, len(dots) + 1])
     for name, ratio in sorted(bars.items(), key=lambda pair: pair[1]):
         top.barh(name, ratio - 1, left=1, height=0.6, color=BLUE if ratio >= 1 else RED)
+        top.text(1.08 * max(ratio, 1), name, f"{figures(ratio)}x", va="center", size="small")
     for area, ratios in reversed(dots.items()):
         colours = [BLUE if ratio >= 1 else RED for ratio in ratios]
         bottom.scatter(ratios, [area] * len(ratios), c=colours, alpha=0.7, linewidths=0)
     bottom.set(xscale="log", xlabel="Fastest peer's time / linreg's time")
     bottom.xaxis.set_major_formatter("{x:g}x")
-    bottom.margins(y=0.12)
+    bottom.margins(x=0.1, y=0.12)
     for ax, title in (top, "Rows with their own target"), (bottom, "Every other row with a peer"):
         ax.set_title(title, loc="left", fontsize="medium", fontweight="bold")
         ax.axvline(1, color=INK, linewidth=1)

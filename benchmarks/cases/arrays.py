@@ -119,9 +119,14 @@ def truth_of(easy: Floats, y: Floats, change: Floats) -> list[Floats]:
     return [change @ coef, np.sqrt(variance * np.diag(change @ inverse @ change.T))]
 
 
+def race_to(truth: list[Floats], X: Floats, y: Floats, *targets: Target) -> Result:
+    ours, judge = partial(peers.ours, X, y), agreeing(6, shown=True)
+    return race(ours, peers.on_arrays(X, y), *targets, NO_SLOWER, judge=judge, truth=truth)
+
+
 @hard("OLS, a year and its square, 1,000,000 x 50", MILLION, 50, Target(5, "statsmodels"))
-@hard("OLS, a year and its square, 9,000 x 6", 9_000, 6, Target(1, "statsmodels"))
-def years(n: int, d: int, target: Target) -> Result:
+@hard("OLS, a year and its square, 9,000 x 6", 9_000, 6)
+def years(n: int, d: int, *targets: Target) -> Result:
     easy, y = data.arrays(n, d)
     since = np.random.default_rng(3).integers(-10, 11, len(y))
     easy[:, 0], easy[:, 1] = since, since**2
@@ -131,7 +136,7 @@ def years(n: int, d: int, target: Target) -> Result:
     change = np.eye(d + 1)
     change[0, 1:3], change[1, 2] = (-2010, 2010**2), -2 * 2010
     truth = truth_of(easy, y, change)
-    result = race(partial(peers.ours, X, y), peers.on_arrays(X, y), target, NO_SLOWER, truth=truth)
+    result = race_to(truth, X, y, *targets)
     if linreg.ols(X, y).solution.slices == 1:
         return result._replace(fault="the precise pass was not needed")
     return result
@@ -146,7 +151,7 @@ def timestamps() -> Result:
     X = np.column_stack([start + seconds, easy[:, 1:]])
     change = np.eye(10)
     change[:2, 1] = -start / 2**20, 1 / 2**20
-    return race(partial(peers.ours, X, y), peers.on_arrays(X, y), truth=truth_of(easy, y, change))
+    return race_to(truth_of(easy, y, change), X, y)
 
 
 @hard("OLS, a close fit (noise 1e-6), 400,000 x 17", 1e-6)

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import statsmodels.formula.api as smf
+from pyfixest import ssc
 
 import linreg
 from benchmarks import data, peers
 from benchmarks.data import MILLION
-from benchmarks.harness import Call, R, agreeing, case, race
+from benchmarks.harness import Call, R, case, race
 from benchmarks.results import NO_SLOWER, Result, Target
 
 row = partial(case, "Least squares by formula")
@@ -61,16 +62,15 @@ def factor() -> Result:
     return race(partial(ours, formula, frame), rivals, *targets)
 
 
-@row("Formula, the same with HC3, 1,000,000 rows", MILLION, 10, 20, Target(2))
+@row("Formula, 20 levels and HC3, 1,000,000 rows", MILLION, 10, 20, Target(2))
 @row("Formula, HC3, 3,000 rows", 3_000, 4, 6, NO_SLOWER)
 def robust(n: int, d: int, levels: int, target: Target) -> Result:
     formula, frame = data.table(n, d, levels)
     rivals = {
         "statsmodels": partial(statsmodels, formula, frame, cov_type="HC3"),
-        "pyfixest": partial(pyfixest, formula, frame, vcov="HC3"),
+        "pyfixest": partial(pyfixest, formula, frame, vcov="HC3", ssc=ssc(k_adj=False)),
     }
-    # pyfixest adds a small-sample factor to HC3, which shows in the third digit at 3,000 rows.
-    return race(partial(ours, formula, frame, cov="HC3"), rivals, target, judge=agreeing(2.5))
+    return race(partial(ours, formula, frame, cov="HC3"), rivals, target)
 
 
 @row("Formula, 5,000 clusters, 300,000 rows")
@@ -137,4 +137,4 @@ def cars() -> Result:
         "R": R(f"list(coef(summary(lm({formula}, mtcars)))[, 4])", {}),
     }
     targets = Target(2, "statsmodels"), NO_SLOWER
-    return race(lambda: [linreg.ols(formula, frame).p_values], rivals, *targets, judge=agreeing(3))
+    return race(lambda: [linreg.ols(formula, frame).p_values], rivals, *targets)

@@ -27,7 +27,7 @@ from linreg.arrays import Floats
 row = partial(case, "Dask")
 
 CAP = 1_000_000_000
-FILES, ROWS_PER_FILE, COLUMNS = 100, 250_000, 20
+FILES, ROWS_PER_FILE, COLUMNS = 250, 100_000, 20
 
 
 class Run(NamedTuple):

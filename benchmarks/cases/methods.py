@@ -102,13 +102,13 @@ def anova(n: int) -> Result:
     )
 
 
-@row("vif, 200,000 rows", 200_000)
-@row("vif, 32 rows", 32)
+@row("Fit and vif, 200,000 rows", 200_000)
+@row("Fit and vif, 32 rows", 32)
 def vif(n: int) -> Result:
-    _, fit, theirs = both_fits(n)
-    A = theirs.model.exog
+    X, y = data.arrays(n, 6)
+    A = peers.with_ones(X)
     return race(
-        lambda: [copy.copy(fit).vif()],
+        lambda: [linreg.ols(X, y).vif()],
         {"statsmodels": lambda: [[variance_inflation_factor(A, j) for j in range(1, 7)]]},
     )
 

@@ -24,6 +24,8 @@ estimator_row = partial(case, "Estimators")
 
 CERTIFIED_GAP = 1e-9
 SAME_OBJECTIVE = 1e-2
+# Above this many values a wide path takes scikit-learn a minute. Below it, glum is all overhead.
+LARGE = 1_000_000
 
 
 def grid(X: Floats, y: Floats, smallest: float) -> Floats:
@@ -87,10 +89,12 @@ def path(n: int, d: int, correlation: float, smallest: float, *targets: Target) 
         "scikit-learn": partial(centred, linear_model.lasso_path, precompute=n > d, copy_X=False),
         "glmnet": glmnet(X, y, alphas),
     }
-    if n > d:
+    if X.size > LARGE and n < d:
+        del rivals["scikit-learn"]
+    if X.size > LARGE and n > d:
         model = glum.GeneralizedLinearRegressor(alpha=list(alphas), l1_ratio=1, alpha_search=True)
         rivals["glum"] = partial(slopes_of, model, X, y, "coef_path_")
-    else:
+    if n < d:
         rivals["celer"] = partial(centred, celer.celer_path, pb="lasso")
         rivals["glmnet, tight"] = glmnet(X, y, alphas, ", thresh = 1e-13, maxit = 1e7")
     return race(ours, rivals, *targets, judge=by_gap(X, y, alphas))
