@@ -1,10 +1,28 @@
-"""From tables, arrays and formulas to the numbers of a regression."""
+"""From tables, arrays and formulas to the numbers of a regression.
 
-from linreg.design.build import build_design, polynomial_design
+Each part imports only those above it.
+
+============== =====================================================================
+``limits``     The stated limits
+``matrix``     The numbers, ``[1, X, y]``, which are all that a solver sees
+``tables``     Any container as named columns of numbers or labels
+``formula``    A formula's text as terms, with no data in sight
+``recipe``     Terms with their levels and scales: what a saved fit keeps
+``rows``       A recipe applied to one table
+``request``    A fitter's arguments as a table and a draft recipe
+``learning``   The draft completed from the rows
+``prediction`` New data matched to a recipe
+``design``     A recipe with its rows in memory
+``lazy``       The same on Dask partitions
+``build``      The ways in
+============== =====================================================================
+"""
+
+from linreg.design.build import build_design, polynomial_design, predict
 from linreg.design.design import Design
-from linreg.design.layout import Term
 from linreg.design.limits import MAX_COLUMNS, MAX_WIDE_COLUMNS
-from linreg.design.recipe import Recipe
+from linreg.design.recipe.layout import Term
+from linreg.design.recipe.recipe import Recipe
 
 __all__ = [
     "MAX_COLUMNS",
@@ -14,4 +32,5 @@ __all__ = [
     "Term",
     "build_design",
     "polynomial_design",
+    "predict",
 ]

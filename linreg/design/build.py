@@ -1,4 +1,4 @@
-"""From a fitter's arguments to a design."""
+"""The ways in: from a fitter's arguments to a design, and from new rows to predictions."""
 
 from __future__ import annotations
 
@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from linreg.design import learning
-from linreg.design.columns import library_of
 from linreg.design.design import Design, MemoryDesign
-from linreg.design.frame import Frame
 from linreg.design.limits import MAX_COLUMNS, check_computed, checked_degree
+from linreg.design.prediction import labelled, new_inputs, predicted
+from linreg.design.recipe.recipe import Recipe, RowFunction
 from linreg.design.request import Request
-from linreg.design.rows import Tally
+from linreg.design.rows.frame import Frame
+from linreg.design.rows.selection import Tally
+from linreg.design.tables.columns import library_of
 from linreg.errors import InputError
 
 
@@ -80,13 +82,28 @@ def polynomial_design(
     return _build(Request(None, x, y, weights, groups, "cluster", intercept, MAX_COLUMNS, degree))
 
 
+def predict(
+    recipe: Recipe, new: Any, function: RowFunction, columns: str | list[str], weights: Any = None
+) -> Any:
+    """Apply ``function`` to new data: one row out for each row in, NaN if it is incomplete.
+
+    ``weights`` is one number, a column's name or a value for each row.
+    """
+    if library_of(new) == "dask":
+        from linreg.design.lazy.design import predict_lazily
+
+        return predict_lazily(recipe, new, function, columns, weights)
+    inputs = new_inputs(recipe, new, weights)
+    return labelled(predicted(recipe, inputs, function, columns), inputs.table.index, columns)
+
+
 def _build(request: Request) -> Design:
     if not isinstance(request.intercept, bool | np.bool_):
         raise InputError(f"intercept must be True or False, not {request.intercept!r}.")
     if isinstance(request.y, str) and "~" in request.y:
         raise InputError("The formula comes first: pass (formula, data).")
     if library_of(request.data) == "dask":
-        from linreg.design.prepass import build_lazily
+        from linreg.design.lazy.prepass import build_lazily
 
         return build_lazily(request)
     inputs = request.inputs()

@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from linreg.arrays import Floats
-from linreg.design.frame import Frame
 from linreg.design.matrix import Matrix
 from linreg.design.prediction import labelled
-from linreg.design.recipe import Recipe, RowFunction
-from linreg.design.scan import scan
+from linreg.design.recipe.recipe import Recipe, RowFunction
+from linreg.design.rows.frame import Frame
+from linreg.design.rows.scan import scan
 from linreg.errors import InputError
 
 Result = TypeVar("Result")

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from linreg.design.evaluate import Evaluator
-from linreg.design.factors import Census, is_factor, levels_of
-from linreg.design.labels import BOOLEAN_LEVELS, as_labels
-from linreg.design.nodes import Call, Variable, bare, learns, walk
-from linreg.design.orthogonal import Distribution, State, learn
-from linreg.design.recipe import Recipe
-from linreg.design.tables import Table
+from linreg.design.formula.nodes import Call, Variable, bare, learns, walk
+from linreg.design.recipe.factors import Census, is_factor, levels_of
+from linreg.design.recipe.orthogonal import Distribution, State, learn
+from linreg.design.recipe.recipe import Recipe
+from linreg.design.rows.evaluate import Evaluator
+from linreg.design.tables.labels import BOOLEAN_LEVELS, as_labels
+from linreg.design.tables.table import Table
 
 
 def survey(table: Table, names: Sequence[str]) -> dict[str, Census]:

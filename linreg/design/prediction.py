@@ -8,23 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from linreg.design.columns import as_array, library_of
-from linreg.design.frame import Frame, Inputs
-from linreg.design.recipe import Recipe, RowFunction
+from linreg.design.recipe.recipe import Recipe, RowFunction
 from linreg.design.request import beside
-from linreg.design.tables import ArrayTable, Table, as_table, index_of, series_name, tidy_name
+from linreg.design.rows.frame import Frame, Inputs
+from linreg.design.tables.columns import as_array, library_of
+from linreg.design.tables.table import ArrayTable, Table, as_table, index_of, series_name, tidy_name
 from linreg.errors import InputError
-
-
-def predict(
-    recipe: Recipe, new: Any, function: RowFunction, columns: str | list[str], weights: Any
-) -> Any:
-    if library_of(new) == "dask":
-        from linreg.design.lazy import predict_lazily
-
-        return predict_lazily(recipe, new, function, columns, weights)
-    inputs = new_inputs(recipe, new, weights)
-    return labelled(predicted(recipe, inputs, function, columns), inputs.table.index, columns)
 
 
 def new_inputs(recipe: Recipe, new: Any, weights: Any) -> Inputs:

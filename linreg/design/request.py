@@ -9,15 +9,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from linreg.design.columns import library_of, read_column
-from linreg.design.expressions import quoted
-from linreg.design.formula import Formula, parse_formula
-from linreg.design.frame import Given, Inputs
-from linreg.design.labels import BOOLEAN_LEVELS, Labels, Level, is_missing
+from linreg.design.formula.expressions import quoted
+from linreg.design.formula.nodes import (
+    LOGICAL,
+    Call,
+    Constant,
+    Product,
+    Variable,
+    calls,
+    columns_in,
+    label,
+)
+from linreg.design.formula.terms import Formula, parse_formula
 from linreg.design.limits import check_columns
-from linreg.design.nodes import LOGICAL, Call, Constant, Product, Variable, calls, columns_in, label
-from linreg.design.recipe import Recipe
-from linreg.design.tables import (
+from linreg.design.recipe.recipe import Recipe
+from linreg.design.rows.frame import Given, Inputs
+from linreg.design.tables.columns import library_of, read_column
+from linreg.design.tables.labels import BOOLEAN_LEVELS, Labels, Level, is_missing
+from linreg.design.tables.table import (
     Table,
     aligned,
     as_predictors,

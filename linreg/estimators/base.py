@@ -18,7 +18,7 @@ from linreg.arrays import Floats
 from linreg.design.limits import MAX_COMPUTED_VALUES
 from linreg.errors import InputError, quietly
 from linreg.fit.base import INTERCEPT, Fit
-from linreg.fit.ols import ols
+from linreg.fit.ols.fitters import ols
 from linreg.fit.penalised import elastic_net
 from linreg.fit.penalised_fit import PenalisedFit
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 import numpy as np
 
 from linreg.arrays import Floats
+from linreg.design import predict
 from linreg.errors import InputError
 
 if TYPE_CHECKING:
@@ -113,7 +114,7 @@ class Fit(ABC):
         >>> fit.predict({"wt": [2.5, 3.5]}).round(2).tolist()
         [23.92, 18.58]
         """
-        return self.recipe.predict(new, self.solution.predict, "fit")
+        return predict(self.recipe, new, self.solution.predict, "fit")
 
     @abstractmethod
     def summary(self) -> Summary:

@@ -14,8 +14,8 @@ from linreg.errors import ConvergenceError, InputError, warn
 from linreg.fit.base import coefficient_names
 from linreg.fit.descent_fit import CONVERGED, DescentFit
 from linreg.fit.keywords import by_either_name
-from linreg.fit.ols import check_enough_rows
-from linreg.fit.ols_notes import aliasing_note
+from linreg.fit.ols.fitters import check_enough_rows
+from linreg.fit.ols.notes import aliasing_note
 from linreg.solve.descent.setting import Reached, Setting
 from linreg.solve.descent.steps import Schedule, descend, whitened_rate
 from linreg.solve.least_squares import least_squares

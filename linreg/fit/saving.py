@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from linreg.design import Recipe
+from linreg.design.recipe.storage import recipe_from_dict, recipe_to_dict
 from linreg.errors import InputError
 from linreg.fit.base import Fit
 from linreg.fit.record import Record, to_plain
@@ -20,7 +20,7 @@ FORMAT = "linreg-fit"
 VERSION = 1
 # The module and class of each kind. A file only ever picks from this table.
 KINDS = {
-    "ols": ("ols_fit", "OLSFit"),
+    "ols": ("ols.result", "OLSFit"),
     "penalised": ("penalised_fit", "PenalisedFit"),
     "gradient_descent": ("descent_fit", "DescentFit"),
 }
@@ -36,7 +36,7 @@ def save(fit: Fit, path: str | os.PathLike[str]) -> None:
         "n_obs": fit.n_obs,
         "r_squared": fit.r_squared,
         "notes": fit.notes,
-        "recipe": fit.recipe.to_dict(),
+        "recipe": recipe_to_dict(fit.recipe),
         "state": fit._state(),
     }
     entries = (
@@ -108,7 +108,7 @@ def _restore(document: Record) -> Fit:
             raise document.fault(key, "must be at least 1")
     module, name = KINDS[document.text("kind", KINDS)]
     kind = getattr(importlib.import_module(f"linreg.fit.{module}"), name)
-    recipe = document.build("recipe", Recipe.from_dict)
+    recipe = document.build("recipe", recipe_from_dict)
     return kind(
         recipe=recipe,
         design=None,

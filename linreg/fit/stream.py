@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from linreg.design import Design, Recipe, build_design
 from linreg.design.design import MemoryDesign
-from linreg.design.rows import NoRowsError, Tally
+from linreg.design.rows.selection import NoRowsError, Tally
 from linreg.errors import InputError
 from linreg.solve import moments as engine
 from linreg.solve.measure import Measure, lasting_moments

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from linreg.design import Recipe, build_design
+from linreg.design import build_design, predict
+from linreg.design.recipe.storage import recipe_from_dict, recipe_to_dict
 
 R = json.loads((Path(__file__).parents[1] / "oracles/design_model_matrix.json").read_text())
 each_case = pytest.mark.parametrize("case", R["cases"], ids=lambda case: case["formula"])
@@ -42,7 +43,7 @@ def test_the_design_is_the_model_matrix(case):
 
 @each_case
 def test_a_saved_recipe_codes_new_rows_as_r_does(case):
-    saved = json.dumps(build_design(case["formula"], R["data"]).recipe.to_dict())
-    recipe = Recipe.from_dict(json.loads(saved))
-    new = recipe.predict(R["new"], lambda matrix: matrix.dense(), list(recipe.names))
+    saved = json.dumps(recipe_to_dict(build_design(case["formula"], R["data"]).recipe))
+    recipe = recipe_from_dict(json.loads(saved))
+    new = predict(recipe, R["new"], lambda matrix: matrix.dense(), list(recipe.names))
     assert_allclose(new, without_ones(case, "new"), rtol=1e-12, atol=1e-14)

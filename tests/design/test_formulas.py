@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from linreg import InputError, spec
-from linreg.design import Recipe, build_design, polynomial_design
-from linreg.design.expressions import quoted
+from linreg.design import build_design, polynomial_design
+from linreg.design.formula.expressions import quoted
+from linreg.design.recipe.storage import recipe_from_dict, recipe_to_dict
 from tests.support.tables import D, dense
 
 X = np.array(D["x"], dtype=float)
@@ -57,7 +58,7 @@ def test_any_column_name_works_alone_and_inside_calls(name):
     design = build_design(f"y ~ {spelt} + log({spelt})", {name: X, "y": D["y"]})
     assert design.recipe.names[0] == name
     assert_array_equal(dense(design), np.c_[X, np.log(X)])
-    assert Recipe.from_dict(json.loads(json.dumps(design.recipe.to_dict()))) == design.recipe
+    assert recipe_from_dict(json.loads(json.dumps(recipe_to_dict(design.recipe)))) == design.recipe
 
 
 @pytest.mark.parametrize(
@@ -88,9 +89,9 @@ def test_code_is_refused_and_never_run(term, monkeypatch):
     monkeypatch.setattr(builtins, "print", lambda *values: calls.append(values))
     with pytest.raises(InputError):
         build_design(f"y ~ {term}", D)
-    saved = build_design("y ~ log(x)", D).recipe.to_dict() | {"variables": [{"call": term}]}
+    saved = recipe_to_dict(build_design("y ~ log(x)", D).recipe) | {"variables": [{"call": term}]}
     with pytest.raises(InputError):
-        Recipe.from_dict(saved)
+        recipe_from_dict(saved)
     assert not calls
 
 
@@ -219,9 +220,9 @@ def test_poly_is_orthonormal_on_many_sorted_skewed_rows():
     ],
 )
 def test_a_damaged_recipe_is_refused(damage):
-    saved = build_design("y ~ scale(x) + g", D).recipe.to_dict()
+    saved = recipe_to_dict(build_design("y ~ scale(x) + g", D).recipe)
     with pytest.raises(InputError):
-        Recipe.from_dict(saved | damage)
+        recipe_from_dict(saved | damage)
 
 
 def test_remainders_and_quotients_in_the_spelling_of_r():

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from linreg import InputError
-from linreg.design import build_design
+from linreg.design import build_design, predict
 from tests.support.tables import CONTAINERS, D, computed
 
 FRAME = pd.DataFrame(D)
@@ -14,7 +14,7 @@ FRAME = pd.DataFrame(D)
 
 def coded(design, new):
     recipe = design.recipe
-    return computed(recipe.predict(new, lambda matrix: matrix.dense(), list(recipe.names)))
+    return computed(predict(recipe, new, lambda matrix: matrix.dense(), list(recipe.names)))
 
 
 @pytest.mark.parametrize("hold", CONTAINERS.values(), ids=CONTAINERS)
@@ -60,7 +60,7 @@ def test_no_rows_and_row_labels():
 def test_weights_come_with_the_new_rows():
     recipe = build_design("y ~ x", D).recipe
     for weights, expected in [(2, [2] * 8), ("z", D["z"]), (FRAME.z[::-1], D["z"])]:
-        assert recipe.predict(FRAME, lambda m: m.weights, "w", weights).tolist() == expected
+        assert predict(recipe, FRAME, lambda m: m.weights, "w", weights).tolist() == expected
 
 
 @pytest.mark.parametrize(

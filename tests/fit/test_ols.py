@@ -134,7 +134,7 @@ def test_no_rows():
 
 
 def test_wide_data_is_refused_before_any_work(monkeypatch):
-    monkeypatch.delattr("linreg.fit.ols.least_squares")
+    monkeypatch.delattr("linreg.fit.ols.fitters.least_squares")
     with pytest.raises(InputError, match=r"301 coefficients.*linreg.ridge or linreg.lasso"):
         ols(np.ones((10, 300)), np.ones(10))
 

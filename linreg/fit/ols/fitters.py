@@ -8,8 +8,8 @@ from linreg.design import Design, polynomial_design
 from linreg.errors import InputError
 from linreg.fit.base import coefficient_names
 from linreg.fit.keywords import by_either_name
-from linreg.fit.ols_fit import OLSFit
-from linreg.fit.ols_notes import report
+from linreg.fit.ols.notes import report
+from linreg.fit.ols.result import OLSFit
 from linreg.fit.stream import design_of
 from linreg.inference.goodness import r_squared
 from linreg.inference.robust import KINDS, estimate_covariance

@@ -11,8 +11,10 @@ from itertools import islice
 import numpy as np
 
 from linreg.arrays import Integers
-from linreg.design.expressions import quoted
-from linreg.design.labels import (
+from linreg.design.formula.expressions import quoted
+from linreg.design.formula.nodes import Call, Variable, bare, label
+from linreg.design.limits import MAX_LEVELS
+from linreg.design.tables.labels import (
     BOOLEAN_LEVELS,
     UNTIDY_NUMBERS,
     Kind,
@@ -23,8 +25,6 @@ from linreg.design.labels import (
     level_text,
     sorted_levels,
 )
-from linreg.design.limits import MAX_LEVELS
-from linreg.design.nodes import Call, Variable, bare, label
 from linreg.errors import InputError
 
 # A number as people type it: 1,5 or $1,200 or (3.5) or 12 %. Bounds such as <30 name bands.

@@ -15,7 +15,7 @@ from linreg.solve.solution import Solution
 
 if TYPE_CHECKING:
     from linreg.design import Recipe
-    from linreg.fit.ols_fit import OLSFit
+    from linreg.fit.ols.result import OLSFit
 
 # No float has a larger power of two than this.
 _MAX_EXPONENT = 1074

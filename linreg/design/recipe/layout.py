@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from linreg.design.labels import Level, level_text
-from linreg.design.nodes import Product, Variable, calls, label, width
+from linreg.design.formula.nodes import Product, Variable, calls, label, width
+from linreg.design.tables.labels import Level, level_text
 
 Levels = Mapping[Variable, tuple[Level, ...]]
 

@@ -11,12 +11,21 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from linreg.design.labels import Level
-from linreg.design.layout import Coding, Levels, Run, Term, column_names, lay_out, terms_of
+from linreg.design.formula.nodes import (
+    Call,
+    Product,
+    Variable,
+    bare,
+    columns_in,
+    learns,
+    walk,
+    width,
+)
 from linreg.design.limits import check_columns
 from linreg.design.matrix import Matrix
-from linreg.design.nodes import Call, Product, Variable, bare, columns_in, learns, walk, width
-from linreg.design.orthogonal import State
+from linreg.design.recipe.layout import Coding, Levels, Run, Term, column_names, lay_out, terms_of
+from linreg.design.recipe.orthogonal import State
+from linreg.design.tables.labels import Level
 from linreg.errors import InputError
 
 RowFunction = Callable[[Matrix], NDArray[Any]]
@@ -133,30 +142,6 @@ class Recipe:
     def _clash(self) -> str | None:
         names = ("Intercept", *self.names) if self.intercept else self.names
         return Counter(names).most_common(1)[0][0] if len(set(names)) < len(names) else None
-
-    def predict(
-        self, new: Any, function: RowFunction, columns: str | list[str], weights: Any = None
-    ) -> Any:
-        """Apply ``function`` to new data: one row out for each row in, NaN if it is incomplete.
-
-        ``weights`` is one number, a column's name or a value for each row.
-        """
-        from linreg.design.prediction import predict
-
-        return predict(self, new, function, columns, weights)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The recipe as plain JSON values."""
-        from linreg.design.storage import to_dict
-
-        return to_dict(self)
-
-    @staticmethod
-    def from_dict(saved: Any) -> Recipe:
-        """Check and rebuild what `to_dict` gave. Nothing in it is run."""
-        from linreg.design.storage import from_dict
-
-        return from_dict(saved)
 
     def __getstate__(self) -> dict[str, Any]:
         return {item.name: getattr(self, item.name) for item in fields(self)}

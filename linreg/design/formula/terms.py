@@ -11,9 +11,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from linreg.design.expressions import Token, parse_variable, quoted, tokens_of
+from linreg.design.formula.expressions import Token, parse_variable, quoted, tokens_of
+from linreg.design.formula.nodes import Product, Variable, columns_in, label, width
 from linreg.design.limits import MAX_FORMULA_LENGTH, MAX_INTERACTIONS, MAX_NESTING
-from linreg.design.nodes import Product, Variable, columns_in, label, width
 from linreg.errors import InputError
 
 # An ordered set of terms. Each is the sorted positions of its variables.

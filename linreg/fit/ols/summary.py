@@ -12,7 +12,7 @@ from linreg.report.digits import format_number, format_p
 from linreg.report.summary import Summary
 
 if TYPE_CHECKING:
-    from linreg.fit.ols_fit import OLSFit
+    from linreg.fit.ols.result import OLSFit
 
 FEW_CLUSTERS = 30
 

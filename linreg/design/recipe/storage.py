@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from linreg.design.expressions import parse_variable
-from linreg.design.labels import level_text
+from linreg.design.formula.expressions import parse_variable
+from linreg.design.formula.nodes import LOGICAL, Call, Variable, calls
 from linreg.design.limits import MAX_LEVELS, MAX_WIDE_COLUMNS
-from linreg.design.nodes import LOGICAL, Call, Variable, calls
-from linreg.design.orthogonal import state_size
-from linreg.design.recipe import Recipe
+from linreg.design.recipe.orthogonal import state_size
+from linreg.design.recipe.recipe import Recipe
+from linreg.design.tables.labels import level_text
 from linreg.errors import InputError
 
 _TYPES: dict[str, Any] = {
@@ -24,7 +24,7 @@ _TYPES: dict[str, Any] = {
 }
 
 
-def to_dict(recipe: Recipe) -> dict[str, Any]:
+def recipe_to_dict(recipe: Recipe) -> dict[str, Any]:
     positions = {variable: i for i, variable in enumerate(recipe.variables)}
     return {
         "response": recipe.response,
@@ -46,7 +46,8 @@ def _saved_variable(variable: Variable, recipe: Recipe) -> dict[str, Any]:
     return saved
 
 
-def from_dict(saved: Any) -> Recipe:
+def recipe_from_dict(saved: Any) -> Recipe:
+    """Check and rebuild what `recipe_to_dict` gave. Nothing in it is run."""
     _require(isinstance(saved, dict), "it is not an object")
     for key, kind in _TYPES.items():
         _require(key in saved and isinstance(saved[key], kind), f"{key!r} is missing or malformed")

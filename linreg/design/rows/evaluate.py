@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linreg.arrays import Floats
-from linreg.design import orthogonal
-from linreg.design.expressions import ELEMENTWISE
-from linreg.design.factors import positions_among
-from linreg.design.labels import Labels, as_labels, as_numbers, boolean_labels
+from linreg.design.formula.expressions import ELEMENTWISE
+from linreg.design.formula.nodes import LOGICAL, Call, Constant, Node, Variable, bare, calls, width
 from linreg.design.limits import MAX_DEGREE
-from linreg.design.nodes import LOGICAL, Call, Constant, Node, Variable, bare, calls, width
-from linreg.design.powers import Real, exact_product, product
-from linreg.design.tables import Table
+from linreg.design.recipe import orthogonal
+from linreg.design.recipe.factors import positions_among
+from linreg.design.rows.powers import Real, exact_product, product
+from linreg.design.tables.labels import Labels, as_labels, as_numbers, boolean_labels
+from linreg.design.tables.table import Table
 from linreg.errors import InputError
 
 _FUNCTIONS: dict[str, Any] = {

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linreg.arrays import Floats
-from linreg.design.nodes import Call, width
+from linreg.design.formula.nodes import Call, width
 from linreg.errors import InputError
 from linreg.threads import in_threads
 

@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from linreg.design.formula.nodes import Call, Constant, Node, columns_in
 from linreg.design.limits import MAX_CALL_LENGTH, MAX_NESTING, checked_degree
-from linreg.design.nodes import Call, Constant, Node, columns_in
 from linreg.errors import InputError
 
 ELEMENTWISE = (

@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 
 from linreg.design import learning
-from linreg.design.evaluate import Evaluator
-from linreg.design.factors import BOOLEANS, Census
-from linreg.design.frame import Given, Inputs
-from linreg.design.labels import Level
-from linreg.design.lazy import LazyDesign, Reader
+from linreg.design.formula.nodes import LOGICAL, Call, Variable, bare, calls, columns_in
+from linreg.design.lazy.design import LazyDesign, Reader
+from linreg.design.lazy.partitions import Part, Partitions, add_up, added, map_parts
 from linreg.design.limits import MAX_LEVELS
-from linreg.design.nodes import LOGICAL, Call, Variable, bare, calls, columns_in
-from linreg.design.orthogonal import Distribution, State
-from linreg.design.partitions import Part, Partitions, add_up, added, map_parts
-from linreg.design.recipe import Recipe
+from linreg.design.recipe.factors import BOOLEANS, Census
+from linreg.design.recipe.orthogonal import Distribution, State
+from linreg.design.recipe.recipe import Recipe
 from linreg.design.request import Request
-from linreg.design.tables import as_predictors
+from linreg.design.rows.evaluate import Evaluator
+from linreg.design.rows.frame import Given, Inputs
+from linreg.design.tables.labels import Level
+from linreg.design.tables.table import as_predictors
 
 
 class _Witnesses(dict[Level, int]):

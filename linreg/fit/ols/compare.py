@@ -1,7 +1,7 @@
 """The F test between nested least-squares fits."""
 
 from linreg.errors import InputError
-from linreg.fit.ols_fit import OLSFit
+from linreg.fit.ols.result import OLSFit
 from linreg.inference.nesting import Pair
 from linreg.inference.wald import FTest
 

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from linreg.design import sampling
 from linreg.design.design import Design, MemoryDesign, Result
-from linreg.design.frame import Frame, Inputs
+from linreg.design.lazy import sampling
+from linreg.design.lazy.partitions import Part, Partitions, add_up, map_parts
 from linreg.design.matrix import Matrix
-from linreg.design.partitions import Part, Partitions, add_up, map_parts
 from linreg.design.prediction import labelled, new_inputs, predicted, result_shape, sole_name
-from linreg.design.recipe import Recipe, RowFunction
+from linreg.design.recipe.recipe import Recipe, RowFunction
 from linreg.design.request import Request
-from linreg.design.rows import Tally
-from linreg.design.tables import Table
+from linreg.design.rows.frame import Frame, Inputs
+from linreg.design.rows.selection import Tally
+from linreg.design.tables.table import Table
 from linreg.errors import InputError
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linreg.arrays import Booleans, Floats, Integers
-from linreg.design.tables import Table
+from linreg.design.tables.table import Table
 from linreg.errors import InputError
 
 LISTED_COLUMNS = 10

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from linreg.arrays import Floats
+from linreg.design import predict
 from linreg.errors import InputError, warn
-from linreg.fit import ols_state
 from linreg.fit.base import INTERCEPT, Fit, coefficient_names, no_rows
+from linreg.fit.ols.state import fields_from, state_of
 from linreg.inference import goodness, influence, prediction, terms, wald
 from linreg.inference.assumptions import check_assumptions
 from linreg.inference.covariance import Covariance
@@ -120,7 +121,7 @@ class OLSFit(Fit):
 
     def predict(self, new: Any) -> pd.Series:
         """Predict each row of ``new``. A row that is incomplete or not estimable gives NaN."""
-        return self.recipe.predict(new, partial(prediction.predictions, self.solution), "fit")
+        return predict(self.recipe, new, partial(prediction.predictions, self.solution), "fit")
 
     def predict_interval(
         self, new: Any, kind: str = "prediction", level: float = 0.95, *, weights: Any = None
@@ -156,7 +157,7 @@ class OLSFit(Fit):
             )
         weights = weights if noisy else None
         bounds = partial(prediction.intervals, self.solution, self.covariance, multiplier, noisy)
-        return self.recipe.predict(new, bounds, ["fit", "lower", "upper"], weights)
+        return predict(self.recipe, new, bounds, ["fit", "lower", "upper"], weights)
 
     def influence(self) -> pd.DataFrame:
         """How much each row sways the fit. Lazy on Dask.
@@ -235,7 +236,7 @@ class OLSFit(Fit):
 
     def summary(self, level: float = 0.95) -> Summary:
         """A report that prints as text, shows as HTML, and exports to LaTeX and Markdown."""
-        from linreg.fit.ols_summary import summarise
+        from linreg.fit.ols.summary import summarise
 
         return summarise(self, level)
 
@@ -246,11 +247,11 @@ class OLSFit(Fit):
         return diagnostics(self)
 
     def _state(self) -> dict[str, Any]:
-        return ols_state.state_of(self)
+        return state_of(self)
 
     @classmethod
     def _fields_from(cls, state: Record, recipe: Recipe) -> dict[str, Any]:
-        return ols_state.fields_from(state, recipe)
+        return fields_from(state, recipe)
 
     @cached_property
     def _std_errors(self) -> Floats:

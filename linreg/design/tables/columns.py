@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from linreg.design.labels import Column, Kind, boolean_labels, tidy_labels
+from linreg.design.tables.labels import Column, Kind, boolean_labels, tidy_labels
 from linreg.errors import InputError
 
 REAL_KINDS = "fiub"

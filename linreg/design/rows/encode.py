@@ -9,10 +9,10 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from linreg.arrays import Integers
-from linreg.design.layout import Coding
+from linreg.design.formula.nodes import Variable
 from linreg.design.matrix import Indicators, Numbers
-from linreg.design.nodes import Variable
-from linreg.design.powers import Real, product
+from linreg.design.recipe.layout import Coding
+from linreg.design.rows.powers import Real, product
 
 
 def encode(

@@ -3,28 +3,33 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from linreg.arrays import Floats, Integers
-from linreg.design.encode import encode
-from linreg.design.evaluate import Evaluator
-from linreg.design.factors import Census, listed, positions_among
-from linreg.design.labels import Column, Labels, as_numbers, is_missing, level_text, sorted_levels
-from linreg.design.layout import Run
+from linreg.design.formula.nodes import Call, Variable, label, walk
 from linreg.design.limits import check_computed
 from linreg.design.matrix import Indicators, Matrix, Numbers
-from linreg.design.nodes import Call, Variable, label, walk
-from linreg.design.powers import Real
-from linreg.design.rows import RowFilter
-from linreg.design.scan import flawed_rows, scan
-from linreg.design.tables import Table
+from linreg.design.recipe.factors import Census, listed, positions_among
+from linreg.design.recipe.layout import Run
+from linreg.design.recipe.recipe import Recipe
+from linreg.design.rows.encode import encode
+from linreg.design.rows.evaluate import Evaluator
+from linreg.design.rows.powers import Real
+from linreg.design.rows.scan import flawed_rows, scan
+from linreg.design.rows.selection import RowFilter
+from linreg.design.tables.labels import (
+    Column,
+    Labels,
+    as_numbers,
+    is_missing,
+    level_text,
+    sorted_levels,
+)
+from linreg.design.tables.table import Table
 from linreg.errors import InputError
-
-if TYPE_CHECKING:
-    from linreg.design.recipe import Recipe
 
 # Inputs of up to this many values are copied. Larger ones are borrowed and fingerprinted.
 SMALL = 2**19

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from linreg.design.columns import REAL_KINDS, as_array, library_of, read_column
-from linreg.design.labels import Column, Labels, as_numbers
+from linreg.design.tables.columns import REAL_KINDS, as_array, library_of, read_column
+from linreg.design.tables.labels import Column, Labels, as_numbers
 from linreg.errors import InputError
 
 # Below this many rows, fetching a pandas column costs more than copying it.

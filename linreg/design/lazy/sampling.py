@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linreg.arrays import Floats, Integers
-from linreg.design.columns import read_column
-from linreg.design.frame import Given, Inputs
-from linreg.design.labels import Column, Labels
-from linreg.design.tables import Table
+from linreg.design.rows.frame import Given, Inputs
+from linreg.design.tables.columns import read_column
+from linreg.design.tables.labels import Column, Labels
+from linreg.design.tables.table import Table
 
 
 class Draw(NamedTuple):

@@ -1,0 +1,1 @@
+"""Designs whose rows stay in Dask partitions. Only these modules import Dask."""

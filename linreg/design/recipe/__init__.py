@@ -1,0 +1,1 @@
+"""A model's terms with their levels and scales: all that prediction needs, and no rows."""

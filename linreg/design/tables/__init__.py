@@ -1,0 +1,1 @@
+"""Any container as named columns of numbers or labels."""

@@ -1,0 +1,1 @@
+"""Least squares: the fitters, their result, and what it says and saves."""
