@@ -21,6 +21,9 @@ from linreg.solve.penalised.factors import Kernel, Root
 FIRST_BATCH = 8
 LEAST_KERNEL = 128
 ROUNDS_PER_COLUMN = 10
+# A new factor takes about as long as one round for every so many columns on the support.
+COLUMNS_PER_ROUND = 25
+LEAST_KEPT = 32
 # An exchange that saves less of the penalty than this is a tie, as between equal columns.
 LEAST_GAIN = 2.0**-40
 # Two passes of Gram-Schmidt make a vector orthogonal; a third covers an inexact root.
@@ -40,7 +43,7 @@ class ActiveSet:
         self.signs = np.sign(coef)
         self.l1 = self.l2 = np.zeros(columns.size)
         self.factor: Root | Kernel = Root(columns, self.l2)
-        self._factored = False
+        self._factored = self._stale = False
         self._update_gradient()
 
     def relabel(self, columns: Columns, kept: Integers, labels: Integers) -> None:
@@ -60,8 +63,8 @@ class ActiveSet:
     def minimise(self, l1: Floats, l2: Floats) -> None:
         """Get as near to the minimum as rounding allows. The caller certifies the result."""
         self.l1, self.l2 = l1, l2
-        self._signed, self._ridged = bool(l1.any()), bool(l2.any())
-        if self._ridged or not self._factored:
+        self._signed, self._least_pull = np.count_nonzero(l1) > 0, l1 * (1 + 8 * EPSILON)
+        if not self._factored or (np.count_nonzero(l2) and not self._keep_factor()):
             self._refactor()
         barred = np.zeros(self.columns.size, dtype=bool)
         previous, slack = np.inf, self.slack()
@@ -71,9 +74,10 @@ class ActiveSet:
             self._update_gradient()
             slack = self.slack()
             error = np.abs(slack).max(initial=0.0)
-            noise = self.columns.error(self.coef)[0]
+            floor = self.columns.noise * (1 + np.abs(self.coef).sum()) / 8
             excess = self.excess()
-            wanted = ((excess > noise / 8 + error) & ~barred).nonzero()[0]
+            wanted = (excess > floor + error).nonzero()[0]
+            wanted = wanted[~barred[wanted]] if len(wanted) else wanted
             if len(wanted):
                 # Exact steps never come back to a support, so this is rounding going in circles.
                 visits[state := hash((self.signs.tobytes(), wanted.tobytes()))] += 1
@@ -81,7 +85,10 @@ class ActiveSet:
                     return
                 self._admit(wanted, excess[wanted], barred)
                 previous, slack = np.inf, self.slack()
-            elif not noise / 8 < error <= previous / 2:
+            elif self._stale and error > max(floor, previous * self._tolerable_drift()):
+                self._refactor()
+                previous, slack = np.inf, self.slack()
+            elif not floor < error <= previous / 2:
                 return
             else:
                 previous = error
@@ -89,6 +96,8 @@ class ActiveSet:
     def spread(self) -> float:
         """A bound on the largest eigenvalue of the inverse Hessian on the support."""
         support, spread = self.factor.support, self.factor.spread()
+        if self._stale:
+            spread *= (self.factor.l2 / self.l2).max(initial=1.0)
         if not self._signed and len(support) < self.columns.size:
             return np.inf
         if 4 * self.columns.noise * len(support) * spread <= 1 or isinstance(self.factor, Kernel):
@@ -106,7 +115,7 @@ class ActiveSet:
 
     def excess(self) -> Floats:
         """How far the gradient outweighs the penalty, for the columns off the support."""
-        excess = np.abs(self.gradient[:-1]) - self.l1 * (1 + 8 * EPSILON)
+        excess = np.abs(self.gradient[:-1]) - self._least_pull
         excess[self.factor.support] = -np.inf
         return excess
 
@@ -136,6 +145,22 @@ class ActiveSet:
         rows = self.columns.rows
         return rows is not None and size > max(rows.shape[1], LEAST_KERNEL) and bool(self.l2.all())
 
+    def _keep_factor(self) -> bool:
+        """Go on with the factor of an earlier ``l2``, if it is cheaper to correct its steps."""
+        factor, support = self.factor, self.factor.support
+        if isinstance(factor, Kernel) or not self._signed or len(support) < LEAST_KEPT:
+            return False
+        if 2 * factor.drift(self.l2) > self._tolerable_drift():
+            return False
+        factored, factor.l2 = factor.l2, self.l2.copy()
+        factor.l2[support], self._stale = factored[support], True
+        return True
+
+    def _tolerable_drift(self) -> float:
+        """That with which rounds reach the last digit in the time that a new factor would take."""
+        rounds = 2 + len(self.factor.support) / COLUMNS_PER_ROUND
+        return min(1e-12 ** (1 / rounds), 0.1)
+
     def _refactor(self, spare: int = 0) -> None:
         wanted = np.flatnonzero(self.signs) if self._signed else np.arange(self.columns.size)
         wide = self._needs_kernel(len(wanted) + spare)
@@ -143,7 +168,7 @@ class ActiveSet:
             self.factor.rescale(self.l2)
             return
         self.factor = (Kernel if wide else Root)(self.columns, self.l2)
-        self._factored = True
+        self._factored, self._stale = True, False
         doubtful = self.factor.add(wanted) if len(wanted) else wanted
         dependent = [
             column for column in doubtful.tolist() if self._add_with_care(column) is not None
@@ -158,7 +183,7 @@ class ActiveSet:
             step = self.factor.solve(slack)
             coef, signs = self.coef[support], self.signs[support]
             crossing = (coef + step) * signs <= 0
-            if not (self._signed and crossing.any()):
+            if not (self._signed and np.count_nonzero(crossing)):
                 self._move(support, step)
                 return
             step, leaving, slack = self._stop_at_zero(step, crossing, slack)
@@ -187,16 +212,20 @@ class ActiveSet:
         return length * step, reach == length, (1 - length) * slack
 
     def _admit(self, wanted: Integers, excess: Floats, barred: Booleans) -> None:
-        size = len(self.factor.support)
-        # Rounded, so that of two equal columns the earlier one always wins.
-        order = (excess / -excess.max()).astype(np.float32).argsort(kind="stable")
-        new = wanted[order[: max(FIRST_BATCH, size)]]
-        if isinstance(self.factor, Root) and self._needs_kernel(size + len(new)):
+        size, new = len(self.factor.support), wanted
+        if len(wanted) > 1:
+            # Rounded, so that of two equal columns the earlier one always wins.
+            order = (excess / -excess.max()).astype(np.float32).argsort(kind="stable")
+            new = wanted[order[: max(FIRST_BATCH, size)]]
+        # A root is updated where a kernel is factorised anew, so it is kept to twice the size.
+        if isinstance(self.factor, Root) and self._needs_kernel((size + len(new)) // 2):
             self._refactor(spare=len(new))
         refused = self.factor.add(new)
         self.signs[new] = np.sign(self.gradient[new])
         self.signs[refused] = 0.0
-        if len(refused) == len(new):
+        if len(refused) == len(new) and self._stale:
+            self._refactor()
+        elif len(refused) == len(new):
             barred[new[0]] = not self._force_in(new[0])
 
     def _add_with_care(self, column: int) -> Floats | None:

@@ -25,7 +25,7 @@ Problems = Callable[[int], Problem]
 LADDER = (2, 3, 4, 6)
 # On wide data a small penalty is reached sooner by way of larger ones, this far apart.
 APPROACH_RATIO = 0.4
-APPROACH_DEPTH = 30
+APPROACH_DEPTH = 10
 MAX_APPROACH = 20
 
 

@@ -68,7 +68,7 @@ class RoundedColumns(Columns):
 
     @abstractmethod
     def restrict(self, predictors: Integers) -> RoundedColumns:
-        """Those predictors and the response."""
+        """Those predictors, which are in order, and the response."""
 
 
 class GramColumns(RoundedColumns):
@@ -96,6 +96,7 @@ class RowColumns(RoundedColumns):
     def __init__(self, rows: Floats) -> None:
         self.rows = rows
         self.size = len(rows) - 1
+        self._latest = np.array([self.size]), rows[-1:] @ rows[-1:].T
 
     def times(self, vectors: Floats) -> Floats:
         used = np.flatnonzero(np.atleast_2d(vectors).any(axis=0))
@@ -107,8 +108,22 @@ class RowColumns(RoundedColumns):
         return self.rows[first] @ self.rows[second].T
 
     def restrict(self, predictors: Integers) -> RoundedColumns:
-        rows = self.rows[np.append(predictors, self.size)]
-        return GramColumns(rows @ rows.T) if len(predictors) <= rows.shape[1] else RowColumns(rows)
+        kept = np.append(predictors, self.size)
+        rows = self.rows[kept]
+        if len(predictors) > rows.shape[1]:
+            return RowColumns(rows)
+        # One working set is much like the one before, whose products are used again.
+        earlier, gram = self._latest
+        places = earlier.searchsorted(kept)
+        fresh = earlier[places] != kept
+        if 2 * np.count_nonzero(fresh) > len(kept):
+            gram = rows @ rows.T
+        else:
+            gram = gram.take(places, axis=0).take(places, axis=1)
+            gram[fresh] = rows[fresh] @ rows.T
+            gram[:, fresh] = gram[fresh].T
+        self._latest = kept, gram
+        return GramColumns(gram)
 
 
 def residual_weights(coef: Floats, response: float = 1.0) -> Floats:

@@ -45,6 +45,8 @@ class Root:
     def add(self, new: Integers) -> Integers:
         """Add the columns that are clearly independent of those before them. Return the rest."""
         size = len(self.support)
+        if size and len(new) == 1:
+            return self._add_one(new)
         products = self.columns.block(new, np.concatenate([self.support, new]))
         schur = products[:, size:]
         np.einsum("ii->i", schur)[:] += self.l2[new]
@@ -63,7 +65,22 @@ class Root:
         self.extend(new[kept[:count]], -above[:, :count], corner[:count, :count])
         return _without(new, kept[:count])
 
-    def extend(self, new: Integers, above: Floats, corner: Floats) -> None:
+    def _add_one(self, new: Integers) -> Integers:
+        """What a path mostly asks for. With scalars it takes a third of the time."""
+        products, root = (
+            self.columns.block(new, np.concatenate([self.support, new]))[0],
+            self.matrix,
+        )
+        projected = products[:-1] @ root
+        above = root @ projected
+        square = products[-1] + self.l2[new[0]] - projected @ projected
+        if not 1 + above @ above < square * (TRUSTED_SPREAD - self.spread()) or square <= 0:
+            return new
+        corner = 1 / math.sqrt(square)
+        self.extend(new, above[:, None] * -corner, corner)
+        return new[:0]
+
+    def extend(self, new: Integers, above: Floats, corner: Floats | float) -> None:
         size, end = len(self.support), len(self.support) + len(new)
         if end > len(self._store):
             room = end + end // 4 + 8 if size else end
@@ -75,21 +92,19 @@ class Root:
         self.support = np.concatenate([self.support, new])
 
     def drop(self, leaving: Booleans) -> None:
-        for position in leaving.nonzero()[0][::-1].tolist():
-            self._reflect_onto_last_column(position)
-            root, support = self.matrix, self.support.copy()
-            root[position], support[position] = root[-1], support[-1]
-            root[-1] = root[:, -1] = 0.0
-            self.support = support[:-1]
+        root, size = self.matrix, len(leaving) - np.count_nonzero(leaving)
+        _reflect(root, _normals(root[leaving]))
+        # The last rows that stay take the places of those that leave.
+        holes, movers = leaving[:size].nonzero()[0], (~leaving[size:]).nonzero()[0] + size
+        support = self.support[:size].copy()
+        root[holes], support[holes] = root[movers], self.support[movers]
+        root[size:] = root[:, size:] = 0.0
+        self.support = support
 
-    def _reflect_onto_last_column(self, position: int) -> None:
-        root = self.matrix
-        normal = root[position].copy()
-        normal[-1] += math.copysign(math.sqrt(normal @ normal), normal[-1])
-        moved = root @ (normal * (2 / (normal @ normal)))
-        step = max(1, CACHE_CELLS // len(root))
-        for start in range(0, len(root), step):
-            root[start : start + step] -= moved[start : start + step, None] * normal
+    def drift(self, l2: Floats) -> float:
+        """About the share of a step that goes wrong if ``H`` has this ``l2`` in place of ours."""
+        change = np.abs(l2 - self.l2)[self.support]
+        return float((change * np.vecdot(self.matrix, self.matrix)).max(initial=0.0))
 
 
 class Kernel:
@@ -160,6 +175,28 @@ class Kernel:
         loose = self.support[self._loose]
         whitened = self._rows[loose] @ root
         return root, inverse_root(whitened @ whitened.T + np.diag(self.l2[loose]))
+
+
+def _normals(rows: Floats) -> Floats:
+    """Householder's ``v``, for the reflections ``I - v v'`` that clear all but the last columns."""
+    for done, normal in enumerate(rows):
+        last = len(normal) - 1 - done
+        normal[last + 1 :] = 0.0
+        normal[last] += math.copysign(math.sqrt(normal @ normal), normal[last])
+        normal *= math.sqrt(2 / (normal @ normal))
+        if len(later := rows[done + 1 :]):
+            later -= (later @ normal)[:, None] * normal
+    return rows
+
+
+def _reflect(matrix: Floats, normals: Floats) -> None:
+    """Apply the reflections to each row, in one pass over the matrix."""
+    moved = normals @ matrix.T
+    for i in range(1, len(normals)):
+        moved[i] -= normals[:i] @ normals[i] @ moved[:i]
+    step = max(1, CACHE_CELLS // len(matrix))
+    for start in range(0, len(matrix), step):
+        matrix[start : start + step] -= np.dot(moved.T[start : start + step], normals)
 
 
 def _without(columns: Integers, places: Integers) -> Integers:
