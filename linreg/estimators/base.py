@@ -1,84 +1,24 @@
-"""What the estimators share: scikit-learn's protocol, and its penalties in linreg's terms."""
+"""What the estimators share: scikit-learn's protocol."""
 
 from __future__ import annotations
 
 import dataclasses
 import math
-import numbers
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from linreg.arrays import Floats
 from linreg.design.limits import MAX_COMPUTED_VALUES
 from linreg.errors import InputError, quietly
+from linreg.estimators.sample import Sample
 from linreg.fit.base import INTERCEPT, Fit
-from linreg.fit.ols.fitters import ols
-from linreg.fit.penalised import elastic_net
-from linreg.fit.penalised_fit import PenalisedFit
-
-# Beside the square of the narrowest column's range, this ridge penalty only breaks ties.
-VANISHING_PENALTY = 1e-17
-
-
-class Sample(NamedTuple):
-    """The arguments that every linreg fitter starts with."""
-
-    X: Any
-    y: Floats
-    weights: Floats | None
-    intercept: bool
-
-    @property
-    def total_weight(self) -> float:
-        return len(self.y) if self.weights is None else float(self.weights.sum())
-
-    @property
-    def n_rows(self) -> int:
-        return len(self.y) if self.weights is None else int(np.count_nonzero(self.weights))
-
-    def require_complete(self, n_used: int) -> None:
-        """linreg's own scan finds incomplete rows, which saves scikit-learn's pass over X."""
-        if n_used < self.n_rows:
-            raise InputError(
-                f"X contains NaN in {self.n_rows - n_used:,} of its rows. Impute or drop them."
-            )
-
-    def least_squares(self) -> Fit:
-        if self.n_rows >= self.X.shape[1] + self.intercept:
-            return ols(self.X, self.y, weights=self.weights, intercept=self.intercept)
-        # Of the many exact fits, scikit-learn takes the shortest, which is ridge's limit.
-        values = np.asarray(self.X, dtype=float)
-        assert_all_finite(values, input_name="X")
-        ranges = np.ptp(values, axis=0) if self.intercept else np.abs(values).max(axis=0)
-        narrowest = ranges[ranges > 0].min(initial=ranges.max() or 1.0)
-        return self._penalised(VANISHING_PENALTY * narrowest**2, 0.0)
-
-    def ridge(self, alpha: float) -> Fit:
-        return self._penalised(alpha / self.total_weight, 0.0) if alpha else self.least_squares()
-
-    def elastic_net(self, alpha: float, l1_ratio: float) -> PenalisedFit:
-        return self._penalised(*converted(alpha, l1_ratio))
-
-    def _penalised(self, penalty: float, l1_ratio: float) -> PenalisedFit:
-        shared: dict[str, Any] = {"weights": self.weights, "intercept": self.intercept}
-        return elastic_net(self.X, self.y, penalty, l1_ratio=l1_ratio, standardize=False, **shared)
-
-
-def converted(alpha: Any, l1_ratio: float) -> tuple[Any, float]:
-    """linreg's penalty and ratio. scikit-learn halves both the error and the squared term."""
-    return alpha * (1 + l1_ratio), 2 * l1_ratio / (1 + l1_ratio)
-
-
-def checked_alpha(alpha: Any, name: str = "alpha") -> float:
-    if not (isinstance(alpha, numbers.Real) and 0 <= float(alpha) < math.inf):
-        raise InputError(f"{name} must be a finite number of at least 0, but is {alpha!r}.")
-    return float(alpha)
+from linreg.fit.settings import checked_flag
 
 
 class Regressor(RegressorMixin, BaseEstimator, ABC):
@@ -95,18 +35,22 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):
         y : array_like of shape (n,)
         sample_weight : array_like of shape (n,), optional
         """
-        if not isinstance(self.fit_intercept, bool | np.bool_):
-            raise InputError(f"fit_intercept must be True or False, not {self.fit_intercept!r}.")
+        intercept = checked_flag("fit_intercept", self.fit_intercept)
         X, y = validate_data(
-            self, X, y, accept_sparse="csr", y_numeric=True, ensure_all_finite=False
+            self,
+            X,
+            y,
+            skip_check_array=_are_ready(X, y),
+            accept_sparse="csr",
+            y_numeric=True,
+            ensure_all_finite=False,
         )
         X = _dense(X) if issparse(X) else X
         if hasattr(self, "feature_names_in_") and INTERCEPT not in self.feature_names_in_:
             X = pd.DataFrame(X, columns=self.feature_names_in_, copy=False)
-        sample = Sample(X, y, _weights(sample_weight, len(y)), bool(self.fit_intercept))
+        sample = Sample(X, y, _weights(sample_weight, len(y)), intercept)
         with quietly():
             fit = self._fit(sample)
-        sample.require_complete(fit.n_obs)
         self.fit_, coef = fit, _shortest(fit)
         self.coef_ = coef[sample.intercept :]
         self.intercept_ = float(coef[0]) if sample.intercept else 0.0
@@ -133,6 +77,13 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):
         if "fit_" in state:
             state["fit_"] = dataclasses.replace(state["fit_"], design=None)
         return state
+
+
+def _are_ready(X: Any, y: Any) -> bool:
+    """Whether scikit-learn's conversion, a quarter of a small fit's time, has nothing to do."""
+    if not all(type(array) is np.ndarray and array.dtype == np.float64 for array in (X, y)):
+        return False
+    return X.ndim == 2 and X.size > 0 and y.shape == X.shape[:1] and bool(np.isfinite(y).all())
 
 
 def _dense(X: Any) -> Floats:

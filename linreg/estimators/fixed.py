@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from linreg.estimators.base import Regressor, Sample, checked_alpha
+from linreg.estimators.base import Regressor
+from linreg.estimators.sample import Sample
 from linreg.fit.base import Fit
-from linreg.fit.settings import checked_ratio
+from linreg.fit.settings import checked_ratio, checked_size
 
 
 class LinearRegression(Regressor):
@@ -49,7 +50,7 @@ class Ridge(_OnePenalty):
     """
 
     def _fit(self, sample: Sample) -> Fit:
-        return sample.ridge(checked_alpha(self.alpha))
+        return sample.ridge(checked_size("alpha", self.alpha))
 
 
 class Lasso(_OnePenalty):
@@ -67,7 +68,7 @@ class Lasso(_OnePenalty):
     """
 
     def _fit(self, sample: Sample) -> Fit:
-        return sample.elastic_net(checked_alpha(self.alpha), 1.0)
+        return sample.elastic_net(checked_size("alpha", self.alpha), 1.0)
 
 
 class ElasticNet(Regressor):
@@ -94,4 +95,4 @@ class ElasticNet(Regressor):
         self.fit_intercept = fit_intercept
 
     def _fit(self, sample: Sample) -> Fit:
-        return sample.elastic_net(checked_alpha(self.alpha), checked_ratio(self.l1_ratio))
+        return sample.elastic_net(checked_size("alpha", self.alpha), checked_ratio(self.l1_ratio))

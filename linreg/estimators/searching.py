@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import numbers
 from collections.abc import Iterator
 from typing import Any
@@ -11,15 +10,16 @@ import numpy as np
 from sklearn.model_selection import check_cv
 
 from linreg.arrays import Floats
-from linreg.design import MAX_WIDE_COLUMNS, build_design
 from linreg.design.matrix import Matrix
 from linreg.errors import InputError
-from linreg.estimators.base import Regressor, Sample, checked_alpha, converted
+from linreg.estimators.base import Regressor
+from linreg.estimators.sample import Sample, converted
 from linreg.fit.base import Fit
-from linreg.fit.settings import MAX_PENALTIES, checked_ratio
+from linreg.fit.settings import MAX_PENALTIES, checked_ratio, checked_size
 from linreg.solve.penalised.cross_validation import ErrorCurve
-from linreg.solve.penalised.held_out import Trial, leave_one_out, trials, variance_of
+from linreg.solve.penalised.leave_one_out import leave_one_out
 from linreg.solve.penalised.regression import Regression
+from linreg.solve.penalised.trials import Trial, trials, variance_of
 
 SCORINGS = (None, "neg_mean_squared_error", "r2")
 
@@ -63,18 +63,19 @@ class RidgeCV(Regressor):
                 f"scoring must be one of {SCORINGS}, but is {self.scoring!r}. For any other, "
                 "put Ridge in GridSearchCV."
             )
-        alphas, whole = _checked_alphas(self.alphas), _regression(sample)
+        alphas = _checked_alphas(self.alphas)
         if self.cv is None:
-            scores = self._left_out_scores(sample, whole, alphas)
+            scores = self._left_out_scores(sample, alphas)
         else:
-            splits = _trials(sample, whole, self.cv)
+            splits = _trials(sample, self.cv)
             scores = np.mean([self._split_scores(trial, alphas) for trial in splits], axis=0)
         self.alpha_, self.best_score_ = float(alphas[scores.argmax()]), float(scores.max())
         return sample.ridge(self.alpha_)
 
-    def _left_out_scores(self, sample: Sample, whole: Regression, alphas: Floats) -> Floats:
+    def _left_out_scores(self, sample: Sample, alphas: Floats) -> Floats:
         if not alphas.all():
             raise InputError("alphas must be above 0 when cv is None.")
+        whole = sample.regression
         squares = leave_one_out(whole, alphas)
         if self.scoring is None:
             return -squares / len(sample.y)
@@ -93,11 +94,12 @@ class _PathSearch(Regressor):
 
     def _search(self, sample: Sample, ratios: list[float]) -> tuple[Fit, float]:
         """The fit of least mean error over the splits, and its ratio."""
-        whole = _regression(sample)
         given = None if isinstance(self.alphas, numbers.Integral) else _checked_alphas(self.alphas)
-        splits = _trials(sample, whole, self.cv)
+        splits = _trials(sample, self.cv)
         grids = (
-            self._grids(whole, ratios) if given is None else [np.sort(given)[::-1]] * len(ratios)
+            self._grids(sample.regression, ratios)
+            if given is None
+            else [np.sort(given)[::-1]] * len(ratios)
         )
         paths = list(map(converted, grids, ratios))
         errors = np.stack([[trial.errors(*path) for path in paths] for trial in splits], axis=-1)
@@ -108,13 +110,12 @@ class _PathSearch(Regressor):
         count = errors.shape[-1]
         spread = errors[best].std(axis=-1) / np.sqrt(max(count - 1, 1))
         curve = ErrorCurve(paths[best][0], means[best], spread, 1.0, count)
-        fit = sample.elastic_net(self.alpha_, ratios[best])
-        return dataclasses.replace(fit, rule="min", curve=curve), ratios[best]
+        return sample.elastic_net(self.alpha_, ratios[best], curve), ratios[best]
 
     def _grids(self, whole: Regression, ratios: list[float]) -> list[Floats]:
         if not 1 <= self.alphas <= MAX_PENALTIES:
             raise InputError(f"alphas must be from 1 to {MAX_PENALTIES:,}, or a list of values.")
-        if not checked_alpha(self.eps, "eps") or not all(ratios):
+        if not checked_size("eps", self.eps) or not all(ratios):
             raise InputError("eps and l1_ratio must be above 0, unless alphas lists the values.")
         shape = np.geomspace(1, self.eps, self.alphas) * whole.grid(1.0)[0] / 2
         return [shape / ratio for ratio in ratios]
@@ -196,17 +197,10 @@ def _checked_alphas(alphas: Any) -> Floats:
     values = np.ravel(alphas).tolist()
     if not 1 <= len(values) <= MAX_PENALTIES:
         raise InputError(f"alphas must hold from 1 to {MAX_PENALTIES:,} values.")
-    return np.array([checked_alpha(value, "Each of alphas") for value in values])
+    return np.array([checked_size("Each of alphas", value) for value in values])
 
 
-def _regression(sample: Sample) -> Regression:
-    X, y, weights, intercept = sample
-    design = build_design(X, y, weights=weights, intercept=intercept, max_columns=MAX_WIDE_COLUMNS)
-    sample.require_complete(design.matrix.n_rows)
-    return Regression(design, X.shape[1], intercept, standardize=False)
-
-
-def _trials(sample: Sample, whole: Regression, cv: Any) -> Iterator[Trial]:
+def _trials(sample: Sample, cv: Any) -> Iterator[Trial]:
     """The splits of ``cv``, which counts the rows of zero weight that the design leaves out."""
     used = np.ones(len(sample.y), dtype=bool) if sample.weights is None else sample.weights > 0
     places = np.where(used, np.cumsum(used) - 1, -1)
@@ -216,7 +210,7 @@ def _trials(sample: Sample, whole: Regression, cv: Any) -> Iterator[Trial]:
         return found if used.all() else found[found >= 0]
 
     splits = check_cv(cv).split(sample.X, sample.y)
-    return trials(whole, [(in_use(train), in_use(test)) for train, test in splits])
+    return trials(sample.regression, [(in_use(train), in_use(test)) for train, test in splits])
 
 
 def _r_squared(errors: Floats, rows: Matrix | None) -> Floats:

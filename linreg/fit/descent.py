@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,6 +15,8 @@ from linreg.fit.descent_fit import CONVERGED, DescentFit
 from linreg.fit.keywords import by_either_name
 from linreg.fit.ols.fitters import check_enough_rows
 from linreg.fit.ols.notes import aliasing_note
+from linreg.fit.penalised_notes import constant_response_note
+from linreg.fit.settings import checked_rate, checked_whole
 from linreg.solve.descent.setting import Reached, Setting
 from linreg.solve.descent.steps import Schedule, descend, whitened_rate
 from linreg.solve.least_squares import least_squares
@@ -77,10 +78,10 @@ def gradient_descent(
     >>> round(float(fit.coef["disp"]), 8), fit.converged
     (-0.04121512, True)
     """
-    rate = None if learning_rate is None else _checked_rate(learning_rate)
-    epochs = None if epochs is None else _whole("epochs", epochs, 1, MAX_EPOCHS)
-    batch_size = None if batch_size is None else _whole("batch_size", batch_size, 1)
-    seed = _whole("seed", seed, 0)
+    rate = None if learning_rate is None else checked_rate(learning_rate)
+    epochs = None if epochs is None else checked_whole("epochs", epochs, 1, MAX_EPOCHS)
+    batch_size = None if batch_size is None else checked_whole("batch_size", batch_size, 1)
+    seed = checked_whole("seed", seed, 0)
     design = build_design(formula_or_X, y, data=data, weights=weights, intercept=intercept)
     setting = _setting(design, whitened=rate is None)
     n_rows, problem = design.matrix.n_rows, setting.pose()
@@ -129,7 +130,10 @@ def _setting(design: Design, whitened: bool) -> Setting:
             f"gradient_descent would hold {matrix.n_rows:,} rows of {width:,} columns, past its "
             f"limit of {MAX_CELLS:,} values. Use linreg.ols, which finds the same optimum."
         )
-    total_weight = matrix.n_rows if matrix.weights is None else matrix.weights.sum()
+    with np.errstate(over="ignore"):
+        total_weight = matrix.n_rows if matrix.weights is None else matrix.weights.sum()
+    if total_weight == math.inf:
+        raise InputError("The weights add up to more than a float holds. Divide by the largest.")
     return Setting(
         matrix, least_squares(design, design.recipe.intercept), float(total_weight), whitened
     )
@@ -145,10 +149,7 @@ def _notes(design: Design, reached: Reached) -> Iterator[str]:
     if reached.optimum.aliased.any():
         yield aliasing_note(reached.optimum, coefficient_names(design.recipe))
     if math.isnan(reached.r_squared):
-        yield (
-            f"The response '{design.recipe.response}' has no variation to explain, so R-squared "
-            "is undefined (NaN)."
-        )
+        yield constant_response_note(design.recipe)
 
 
 def _shortfall(
@@ -166,17 +167,3 @@ def _shortfall(
     chosen = {"learning_rate": not setting.whitened, "epochs": not schedule.stop_early}
     given = " and ".join(name for name, is_given in chosen.items() if is_given)
     yield f"{stopped} Leave {given} out to reach the optimum."
-
-
-def _checked_rate(rate: Any) -> float:
-    if isinstance(rate, numbers.Real) and not isinstance(rate, bool) and 0 < float(rate) < math.inf:
-        return float(rate)
-    raise InputError(f"learning_rate must be a positive number or None, but is {rate!r}.")
-
-
-def _whole(name: str, value: Any, low: int, high: int = 2**63 - 1) -> int:
-    if not isinstance(value, numbers.Integral) or isinstance(value, bool) or int(value) < low:
-        raise InputError(f"{name} must be a whole number, at least {low}, but is {value!r}.")
-    if int(value) > high:
-        raise InputError(f"{name} must be at most {high:,}, but is {int(value):,}.")
-    return int(value)

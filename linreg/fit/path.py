@@ -109,7 +109,8 @@ def penalty_path(
     >>> path.coef.round(3).to_numpy().tolist()
     [[22.252, -0.672, 0.0], [35.565, -3.565, -0.027]]
     """
-    l1_ratio, standardize = settings.checked_ratio(l1_ratio), settings.checked_flag(standardize)
+    l1_ratio = settings.checked_ratio(l1_ratio)
+    standardize = settings.checked_flag("standardize", standardize)
     design = design_of(
         formula_or_X,
         y,

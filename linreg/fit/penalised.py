@@ -173,7 +173,8 @@ def _fit(
     l1_ratio: float,
     choice: _Choice,
 ) -> PenalisedFit:
-    l1_ratio, standardize = settings.checked_ratio(l1_ratio), settings.checked_flag(standardize)
+    l1_ratio = settings.checked_ratio(l1_ratio)
+    standardize = settings.checked_flag("standardize", standardize)
     choice = _checked(choice)
     labelled = choice.penalty is None and settings.fold_count(choice.folds) is None
     design = design_of(
@@ -192,6 +193,19 @@ def _fit(
     if penalty is None:
         curve = _error_curve(design, regression, l1_ratio, choice)
         penalty = float(curve.penalties[curve.choose(choice.rule)])
+    return fit_at(design, regression, penalty, l1_ratio, curve, choice.rule)
+
+
+def fit_at(
+    design: Design,
+    regression: Regression,
+    penalty: float,
+    l1_ratio: float,
+    curve: ErrorCurve | None = None,
+    rule: str = "min",
+) -> PenalisedFit:
+    """The fit at one penalty, which ``rule`` took from ``curve`` if there is one."""
+    recipe = design.recipe
     solved, aliased = regression.fit(penalty, l1_ratio)
     problem, r_squared = regression.problems(1), float(1 - solved.unexplained[0])
     notes = [*design.notes, *penalised_notes.aliasing_notes(recipe, aliased)]
@@ -211,11 +225,11 @@ def _fit(
         r_squared=r_squared,
         penalty=penalty,
         l1_ratio=l1_ratio,
-        standardize=standardize,
+        standardize=regression.standardize,
         weighted=design.weighted,
         objective=problem.objective(solved, penalty, l1_ratio),
         gap=float(solved.gaps[0]),
-        rule=None if curve is None else choice.rule,
+        rule=None if curve is None else rule,
         curve=curve,
     )
 
@@ -226,7 +240,7 @@ def _checked(choice: _Choice) -> _Choice:
     return choice._replace(
         penalty=None if choice.penalty is None else settings.checked_penalty(choice.penalty),
         rule=settings.checked_rule(choice.rule),
-        seed=settings.checked_seed(choice.seed),
+        seed=settings.checked_whole("seed", choice.seed, 0),
     )
 
 

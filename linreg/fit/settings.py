@@ -1,9 +1,8 @@
-"""Check the arguments of the penalised fitters."""
+"""Check the settings of the penalised fitters, of descent and of the estimators."""
 
 from __future__ import annotations
 
 import math
-import numbers
 from typing import Any
 
 import numpy as np
@@ -17,19 +16,32 @@ MAX_PENALTIES = 10_000
 MAX_PATH_CELLS = 200_000_000
 
 
-def checked_penalty(penalty: Any) -> float:
-    if not (_is_real(penalty) and 0 <= penalty < math.inf):
-        several = " For several, pass penalties=." if np.ndim(penalty) else ""
+def checked_size(name: str, value: Any, advice: str = "") -> float:
+    if not 0 <= (number := _number(value)) < math.inf:
         raise InputError(
-            "penalty must be a finite number of at least 0, or None to cross-validate, but is "
-            f"{_shown(penalty)}.{several}"
+            f"{name} must be a finite number of at least 0, but is {_shown(value)}.{advice}"
         )
-    return float(penalty)
+    return number
+
+
+def checked_penalty(penalty: Any) -> float:
+    advice = " Leave it out to cross-validate, or pass penalties= to choose among several."
+    return checked_size("penalty", penalty, advice)
+
+
+def checked_rate(rate: Any) -> float:
+    if not 0 < (number := _number(rate)) < math.inf:
+        raise InputError(f"learning_rate must be a positive number or None, but is {_shown(rate)}.")
+    return number
 
 
 def checked_penalties(penalties: Any, n_columns: int) -> Floats:
-    values = np.atleast_1d(np.asarray(penalties))
-    if values.ndim != 1 or not len(values) or values.dtype.kind not in "iuf":
+    values = np.atleast_1d(
+        penalties if hasattr(penalties, "dtype") else np.array(penalties, object)
+    )
+    if values.ndim == 1 and values.dtype.kind not in "iuf":
+        values = np.array(list(map(_number, values)))
+    if values.ndim != 1 or not len(values) or np.isnan(values).any():
         raise InputError(f"penalties must be a list of numbers, but is {_shown(penalties)}.")
     if (bad := ~np.isfinite(values) | (values < 0)).any():
         raise InputError(f"penalties must be finite and at least 0, but one is {values[bad][0]}.")
@@ -43,17 +55,17 @@ def checked_penalties(penalties: Any, n_columns: int) -> Floats:
 
 
 def checked_ratio(l1_ratio: Any) -> float:
-    if not (_is_real(l1_ratio) and 0 <= l1_ratio <= 1):
+    if not 0 <= _number(l1_ratio) <= 1:
         raise InputError(
             f"l1_ratio must be a number from 0 (ridge) to 1 (lasso), but is {_shown(l1_ratio)}."
         )
     return float(l1_ratio)
 
 
-def checked_flag(standardize: Any) -> bool:
-    if not isinstance(standardize, bool | np.bool_):
-        raise InputError(f"standardize must be True or False, but is {_shown(standardize)}.")
-    return bool(standardize)
+def checked_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, but is {_shown(value)}.")
+    return bool(value)
 
 
 def checked_rule(rule: Any) -> str:
@@ -62,10 +74,14 @@ def checked_rule(rule: Any) -> str:
     return rule
 
 
-def checked_seed(seed: Any) -> int:
-    if not (_is_whole(seed) and seed >= 0):
-        raise InputError(f"seed must be a whole number of at least 0, but is {_shown(seed)}.")
-    return int(seed)
+def checked_whole(name: str, value: Any, low: int, high: float = math.inf) -> int:
+    if not (_is_whole(value) and value >= low):
+        raise InputError(
+            f"{name} must be a whole number of at least {low}, but is {_shown(value)}."
+        )
+    if value > high:
+        raise InputError(f"{name} must be at most {high:,}, but is {int(value):,}.")
+    return int(value)
 
 
 def fold_count(folds: Any) -> int | None:
@@ -80,12 +96,19 @@ def fold_count(folds: Any) -> int | None:
     return int(folds)
 
 
-def _is_real(value: Any) -> bool:
-    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+def _number(value: Any) -> float:
+    """The float for one real number of any type, and NaN for anything else."""
+    if isinstance(value, bool | np.bool_ | str | bytes | complex) or getattr(value, "ndim", 0):
+        return math.nan
+    try:
+        return float(value)
+    except (TypeError, OverflowError):
+        return math.nan
 
 
 def _is_whole(value: Any) -> bool:
-    return _is_real(value) and isinstance(value, numbers.Integral)
+    """Whole floats count too, since 1e4 is a common way to write a number of epochs."""
+    return _number(value).is_integer()
 
 
 def _shown(value: Any) -> str:

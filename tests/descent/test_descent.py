@@ -221,3 +221,12 @@ def test_a_damaged_file_names_the_entry(tmp_path, key, value):
 def test_steps_that_underflow_are_not_taken_for_convergence(scale):
     fit = unconverged("y ~ 0 + x", D * scale, learning_rate=0.1, epochs=5)
     assert_allclose(fit.distance**2, 0.9355348449, rtol=1e-9)
+
+
+def test_a_whole_float_is_a_count():
+    assert gradient_descent("y ~ x", D, epochs=1e2).epochs == 100
+
+
+def test_weights_whose_sum_overflows_are_refused():
+    with pytest.raises(InputError, match="weights add up"):
+        gradient_descent("y ~ x", D, weights=[1e308] * len(D))

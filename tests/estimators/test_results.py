@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -6,6 +8,7 @@ from sklearn.model_selection import KFold, ShuffleSplit, TimeSeriesSplit
 
 from linreg import estimators
 from tests.support.exact import exact_fit
+from tests.support.exact_penalised import inverse
 
 TIGHT = {"tol": 1e-14, "max_iter": 10**6}
 SPLITTERS = [None, 3, KFold(4, shuffle=True, random_state=0), TimeSeriesSplit(2)]
@@ -79,16 +82,36 @@ def test_cross_validated_ridge(sample, cv, scoring, fit_intercept):
     assert_allclose(ours.best_score_, theirs.best_score_, rtol=1e-9)
 
 
-def test_leaving_out_in_closed_form_equals_refitting_on_mixed_scales():
-    rng = np.random.default_rng(1)
-    noise = rng.normal(size=(25, 4))
-    X, y = noise * [1e6, 1, 1e-2, 0] + [1.7e9, 0, 0, 5], noise.sum(axis=1)
-    errors = [
-        y[i] - estimators.Ridge(1e-3).fit(np.delete(X, i, 0), np.delete(y, i)).predict(X[[i]])
-        for i in range(len(y))
-    ]
-    score = estimators.RidgeCV([1e-3]).fit(X, y).best_score_
-    assert_allclose(score, -np.mean(np.square(errors)), rtol=1e-8)
+def exact_left_out_error(X, y, alpha):
+    exact = np.frompyfunc(Fraction, 1, 1)
+    A, y = exact(np.column_stack([np.ones(len(y)), X])), exact(y)
+    penalty = np.diag([0, *[Fraction(alpha)] * X.shape[1]])
+    hat = A @ inverse(A.T @ A + penalty) @ A.T
+    return float((((y - hat @ y) / (1 - hat.diagonal())) ** 2).sum() / len(y))
+
+
+NOISE, STEPS = np.random.default_rng(1).normal(size=(20, 14)), np.arange(1.0, 21)
+AWKWARD = {
+    "mixed scales": NOISE[:, :4] * [1e6, 1, 1e-2, 0] + [1.7e9, 0, 0, 5],
+    "high powers": STEPS[:, None] ** np.arange(1, 9),
+    "a total": np.column_stack([NOISE[:, :3], NOISE[:, :3].sum(axis=1)]) * 1e6,
+    "a row with its own column": np.column_stack([NOISE[:, :3], STEPS == 3]) * 1e5,
+    "huge units": NOISE[:, :3] * 1e160,
+    "square": NOISE[:10, :9] * 10.0 ** np.arange(9),
+    "wide with a timestamp": np.column_stack([1.7e9 + 1e8 * NOISE[:10, 0], NOISE[:10, 1:]]),
+    "wide but mostly constant": NOISE[:10] * np.r_[1e8, 1, np.zeros(12)],
+    "constant": np.ones((5, 2)),
+    "wide and constant": np.ones((5, 8)),
+}
+
+
+@pytest.mark.parametrize("alpha", [1e-6, 1])
+@pytest.mark.parametrize("name", AWKWARD)
+def test_leaving_one_out_keeps_its_digits(name, alpha):
+    X = AWKWARD[name]
+    y = NOISE[: len(X)].sum(axis=1)
+    score = estimators.RidgeCV([alpha]).fit(X, y).best_score_
+    assert_allclose(-score, exact_left_out_error(X, y, alpha), rtol=1e-8)
 
 
 def test_aliased_columns_share_a_coefficient_as_in_scikit_learn():

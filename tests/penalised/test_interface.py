@@ -1,8 +1,12 @@
 """Awkward columns, units, weights, the summary and each refusal."""
 
+from decimal import Decimal
+from fractions import Fraction
+
 import numpy as np
 import pandas as pd
 import pytest
+import sympy as sp
 from numpy.testing import assert_allclose
 from sklearn import linear_model
 from sklearn.pipeline import make_pipeline
@@ -170,7 +174,10 @@ def test_the_summary_has_the_objective_and_no_tests():
         ({"penalty": True}, "penalty must be"),
         ({"penalty": [1, 2]}, "pass penalties="),
         ({"penalty": 1, "penalties": [1, 2]}, "Pass penalty= to fix"),
+        ({"penalty": 10**400}, "penalty must be"),
         ({"penalties": []}, "list of numbers"),
+        ({"penalties": [[1], 2]}, "list of numbers"),
+        ({"penalties": ["1"]}, "list of numbers"),
         ({"penalties": [1, -2]}, "one is -2"),
         ({"penalties": [1, 0]}, "above 0"),
         ({"penalties": np.ones(10_001)}, "limit"),
@@ -192,3 +199,23 @@ def test_bad_settings_are_refused(settings, message):
 def test_one_row_cannot_be_cross_validated():
     with pytest.raises(linreg.InputError, match="at least two folds"):
         linreg.lasso([[1.0, 2.0]], [3.0])
+
+
+@both_shapes
+@pytest.mark.parametrize("unit", [1e308, 1e-310])
+@pytest.mark.filterwarnings("ignore:The best penalty")
+def test_only_the_ratios_of_the_weights_matter_to_cross_validation(X, unit):
+    y, weights = X[:, 0] + np.cos(np.arange(len(X))), 1 / (1 + np.arange(len(X)) % 2)
+    found, expected = (linreg.lasso(X, y, weights=weights * scale) for scale in (unit, 1))
+    assert_allclose(found.cv_errors, expected.cv_errors, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "two", [Fraction(2), Decimal(2), sp.Integer(2), np.array(2), np.float32(2)]
+)
+def test_a_penalty_is_any_kind_of_number(two):
+    expected = linreg.lasso("mpg ~ wt", CARS, 2.0).coef
+    assert_allclose(linreg.lasso("mpg ~ wt", CARS, two).coef, expected, rtol=0)
+    assert_allclose(
+        linreg.penalty_path("mpg ~ wt", CARS, penalties=[two, 1]).coef.iloc[0], expected
+    )

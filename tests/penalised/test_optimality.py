@@ -115,3 +115,14 @@ def test_nearly_square_data_gives_the_same_fit_by_rows_and_by_moments(penalty):
     by_moments = linreg.elastic_net(linreg.Moments.of(X, y, weights=weights), penalty=penalty)
     units = np.append(1, X.std(axis=0))
     assert_allclose(by_rows.coef * units, by_moments.coef * units, rtol=1e-11, atol=1e-13)
+
+
+@pytest.mark.parametrize("shape", [(1500, 120), (900, 330)])
+def test_a_long_elastic_net_path_has_every_digit_of_its_single_fits(shape):
+    """Well-conditioned columns are where a path keeps one factor for several penalties."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=shape)
+    y = X @ rng.normal(size=shape[1]) + rng.normal(size=shape[0])
+    path = linreg.penalty_path(X, y, l1_ratio=0.5)
+    for penalty, coef in path.coef[::9].iterrows():
+        assert_allclose(coef, linreg.elastic_net(X, y, penalty).coef, rtol=0, atol=1e-12)

@@ -17,7 +17,7 @@ from linreg.solve.moments import Moments
 from linreg.solve.penalised.certified import solve_path
 from linreg.solve.penalised.folds import MAX_FOLD_CELLS, Folds, Splits, require_two
 from linreg.solve.penalised.regression import Regression
-from linreg.solve.penalised.solution import Solutions
+from linreg.solve.penalised.solution import Solutions, row_shares
 
 RULES = ("min", "1se")
 # The relative error allowed in a held-out error that comes from moments.
@@ -61,14 +61,15 @@ def cross_validate(
 
 
 def _scorers(regression: Regression, folds: Folds) -> tuple[list[float], list[Scorer]]:
-    """The weight of each fold, and its scorer."""
+    """The relative weight of each fold, and its scorer."""
     matrix = regression.matrix
     if matrix is not None:
         count = min(folds.count or len(folds.split(matrix)), matrix.n_rows)
         if regression.by_rows or count * matrix.width**2 > MAX_FOLD_CELLS:
             require_two(count)
             split = list(folds.split(matrix).values())
-            weights = [_weights(matrix.take(rows)).sum() for rows in split]
+            shares = row_shares(matrix)
+            weights = [shares[rows].sum() for rows in split]
             return weights, [functools.partial(_by_rows, regression, matrix, r) for r in split]
 
     @functools.cache
@@ -79,10 +80,17 @@ def _scorers(regression: Regression, folds: Folds) -> tuple[list[float], list[Sc
         regression.remember(found.whole)
         return found
 
-    weights = [moments.total_weight for moments in splits(1).held_out]
+    weights = _fold_weights(splits(1).held_out)
     return weights, [
         functools.partial(_by_moments, regression, splits, i) for i in range(len(weights))
     ]
+
+
+def _fold_weights(held_out: list[Moments]) -> list[float]:
+    """In the units of the heaviest, since the sums themselves may be too large for a float."""
+    exponents = np.array([moments.coordinates.weight_exponent for moments in held_out])
+    sums = [moments.products[0, 0, 0] for moments in held_out]
+    return np.ldexp(sums, 2 * (exponents - exponents.max())).tolist()
 
 
 def _by_rows(
@@ -95,9 +103,7 @@ def _by_rows(
 ) -> Floats:
     training = matrix.take(np.delete(np.arange(matrix.n_rows), rows))
     solved = solve_path(regression.from_rows(training), grid, l1_ratio, bar)
-    held_out = matrix.take(rows)
-    squares = (solved.residuals(held_out) / _unit(regression)) ** 2
-    return np.average(squares, axis=0, weights=_weights(held_out))
+    return solved.mean_squares(matrix.take(rows), _unit(regression))
 
 
 def _by_moments(
@@ -135,7 +141,3 @@ def _mean_squares(solved: Solutions, moments: Moments, unit: float) -> tuple[Flo
 
 def _unit(regression: Regression) -> float:
     return float(regression.problems(1).deviations[-1]) or 1.0
-
-
-def _weights(matrix: Matrix) -> Floats:
-    return np.ones(matrix.n_rows) if matrix.weights is None else matrix.weights

@@ -58,9 +58,11 @@ class Solutions:
         """A new array with a row for each solution. Adding zero turns -0.0 into 0.0."""
         return (np.column_stack([self.intercepts, self.slopes]) if intercept else self.slopes) + 0.0
 
-    def residuals(self, matrix: Matrix) -> Floats:
-        """Observed less predicted, a column for each solution."""
-        return _residuals(matrix, self.centre, self.levels, self.slopes)
+    def mean_squares(self, matrix: Matrix, unit: float = 1.0) -> Floats:
+        """The weighted mean squared residual of each solution, in units of ``unit`` squared."""
+        residuals = _residuals(matrix, self.centre, self.levels, self.slopes)
+        residuals /= unit
+        return row_shares(matrix) @ np.square(residuals, out=residuals)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +84,13 @@ class PenalisedSolution:
     def _residuals(self, matrix: Matrix, centre: Floats) -> Floats:
         slopes = self.coef[None, len(self.coef) - matrix.n_predictors :]
         return _residuals(matrix, centre, np.array([self.level]), slopes)[:, 0]
+
+
+def row_shares(matrix: Matrix) -> Floats:
+    """Each row's share of the total weight, which itself may be too large for a float."""
+    weights = np.ones(matrix.n_rows) if matrix.weights is None else matrix.weights
+    relative = weights / weights.max()
+    return relative / relative.sum()
 
 
 def _residuals(matrix: Matrix, centre: Floats, levels: Floats, slopes: Floats) -> Floats:

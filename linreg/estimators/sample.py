@@ -1,0 +1,84 @@
+"""One training set, and its fits with scikit-learn's penalties put in linreg's terms."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from linreg.arrays import Floats
+from linreg.design import MAX_WIDE_COLUMNS, Design, build_design
+from linreg.errors import InputError
+from linreg.fit.base import Fit
+from linreg.fit.ols.fitters import ols
+from linreg.fit.penalised import fit_at
+from linreg.solve.penalised.cross_validation import ErrorCurve
+from linreg.solve.penalised.regression import Regression
+
+# Beside the square of the narrowest column's range, this ridge penalty only breaks ties.
+VANISHING_PENALTY = 1e-17
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The arguments that every linreg fitter starts with. A search and its fit share one pass."""
+
+    X: Any
+    y: Floats
+    weights: Floats | None
+    intercept: bool
+
+    @property
+    def total_weight(self) -> float:
+        return len(self.y) if self.weights is None else float(self.weights.sum())
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.y) if self.weights is None else int(np.count_nonzero(self.weights))
+
+    @cached_property
+    def design(self) -> Design:
+        design = build_design(
+            self.X,
+            self.y,
+            weights=self.weights,
+            intercept=self.intercept,
+            max_columns=MAX_WIDE_COLUMNS,
+        )
+        self._require_complete(design.matrix.n_rows)
+        return design
+
+    @cached_property
+    def regression(self) -> Regression:
+        return Regression(self.design, self.X.shape[1], self.intercept, standardize=False)
+
+    def least_squares(self) -> Fit:
+        if self.n_rows >= self.X.shape[1] + self.intercept:
+            fit = ols(self.X, self.y, weights=self.weights, intercept=self.intercept)
+            self._require_complete(fit.n_obs)
+            return fit
+        # Of the many exact fits, scikit-learn takes the shortest, which is ridge's limit.
+        values = self.design.matrix.dense()
+        ranges = np.ptp(values, axis=0) if self.intercept else np.abs(values).max(axis=0)
+        narrowest = ranges[ranges > 0].min(initial=ranges.max() or 1.0)
+        return fit_at(self.design, self.regression, VANISHING_PENALTY * narrowest**2, 0.0)
+
+    def ridge(self, alpha: float) -> Fit:
+        return self.elastic_net(alpha / self.total_weight, 0.0) if alpha else self.least_squares()
+
+    def elastic_net(self, alpha: float, l1_ratio: float, curve: ErrorCurve | None = None) -> Fit:
+        return fit_at(self.design, self.regression, *converted(alpha, l1_ratio), curve)
+
+    def _require_complete(self, n_used: int) -> None:
+        """linreg's own scan finds incomplete rows, which saves scikit-learn's pass over X."""
+        if n_used < self.n_rows:
+            raise InputError(
+                f"X contains NaN in {self.n_rows - n_used:,} of its rows. Impute or drop them."
+            )
+
+
+def converted(alpha: Any, l1_ratio: float) -> tuple[Any, float]:
+    """linreg's penalty and ratio. scikit-learn halves both the error and the squared term."""
+    return alpha * (1 + l1_ratio), 2 * l1_ratio / (1 + l1_ratio)
