@@ -13,7 +13,7 @@ from linreg.design import MAX_WIDE_COLUMNS, Design, build_design
 from linreg.errors import InputError
 from linreg.fit.base import Fit
 from linreg.fit.ols.fitters import ols
-from linreg.fit.penalised import fit_at
+from linreg.fit.penalised.fitters import fit_at
 from linreg.solve.penalised.cross_validation import ErrorCurve
 from linreg.solve.penalised.regression import Regression
 

@@ -21,8 +21,8 @@ VERSION = 1
 # The module and class of each kind. A file only ever picks from this table.
 KINDS = {
     "ols": ("ols.result", "OLSFit"),
-    "penalised": ("penalised_fit", "PenalisedFit"),
-    "gradient_descent": ("descent_fit", "DescentFit"),
+    "penalised": ("penalised.result", "PenalisedFit"),
+    "gradient_descent": ("descent.result", "DescentFit"),
 }
 # The format's name is the first entry of every file that we write.
 _HEAD_BYTES = 256

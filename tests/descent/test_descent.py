@@ -180,7 +180,7 @@ def test_bad_settings_are_named(name, value):
 
 
 def test_too_many_values_are_refused(monkeypatch):
-    monkeypatch.setattr("linreg.fit.descent.MAX_CELLS", 63)
+    monkeypatch.setattr("linreg.fit.descent.fitter.MAX_CELLS", 63)
     with pytest.raises(InputError, match="32 rows of 2 columns"):
         gradient_descent(DISP, MPG)
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from linreg.arrays import Floats
 from linreg.design import MAX_WIDE_COLUMNS, Recipe
-from linreg.errors import warn
 from linreg.fit import settings
 from linreg.fit.base import coefficient_names
 from linreg.fit.keywords import by_either_name
-from linreg.fit.penalised_notes import aliasing_notes
+from linreg.fit.notes import announced
+from linreg.fit.penalised.notes import aliasing_notes
 from linreg.fit.stream import design_of
 from linreg.solve.penalised.regression import Regression
 from linreg.solve.penalised.solution import Solutions
@@ -126,6 +126,5 @@ def penalty_path(
     else:
         grid = settings.checked_penalties(penalties, len(recipe.names))
     solved, aliased = regression.path(grid, l1_ratio)
-    for note in (*design.notes, *aliasing_notes(recipe, aliased)):
-        warn(note)
+    announced(*design.notes, *aliasing_notes(recipe, aliased))
     return PenaltyPath(recipe, grid, solved)

@@ -73,7 +73,7 @@ class PenalisedFit(Fit):
 
     def summary(self) -> Summary:
         """The coefficients, the objective and its certificate. Penalised fits have no p-values."""
-        from linreg.fit.penalised_summary import summarise
+        from linreg.fit.penalised.summary import summarise
 
         return summarise(self)
 

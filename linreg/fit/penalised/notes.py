@@ -8,17 +8,8 @@ import numpy as np
 
 from linreg.arrays import Booleans
 from linreg.design import Recipe
+from linreg.fit.notes import LISTED
 from linreg.solve.penalised.cross_validation import ErrorCurve
-
-LISTED = 8
-
-
-def constant_response_note(recipe: Recipe) -> str:
-    state = "constant" if recipe.intercept else "zero in every row"
-    return (
-        f"The response '{recipe.response}' is {state}, so there is no variation to explain. "
-        "R-squared is undefined (NaN)."
-    )
 
 
 def aliasing_notes(recipe: Recipe, aliased: Booleans) -> Iterator[str]:

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from linreg.design import Design, build_design
-from linreg.errors import ConvergenceError, InputError, warn
+from linreg.errors import ConvergenceError, InputError
 from linreg.fit.base import coefficient_names
-from linreg.fit.descent_fit import CONVERGED, DescentFit
+from linreg.fit.descent.result import CONVERGED, DescentFit
 from linreg.fit.keywords import by_either_name
+from linreg.fit.notes import announced, constant_response_note
 from linreg.fit.ols.fitters import check_enough_rows
 from linreg.fit.ols.notes import aliasing_note
-from linreg.fit.penalised_notes import constant_response_note
 from linreg.fit.settings import checked_rate, checked_whole
 from linreg.solve.descent.setting import Reached, Setting
 from linreg.solve.descent.steps import Schedule, descend, whitened_rate
@@ -96,9 +96,7 @@ def gradient_descent(
     parameters, losses = descend(problem, schedule)
     reached = setting.reached(problem, parameters)
     shortfall = _shortfall(reached, len(losses), schedule, setting)
-    notes = (*design.notes, *_notes(design, reached), *shortfall)
-    for note in notes:
-        warn(note)
+    notes = announced(*design.notes, *_notes(design, reached), *shortfall)
     with np.errstate(over="ignore", invalid="ignore"):  # y may be too large to square.
         losses = losses * setting.loss_unit
     return DescentFit(

@@ -11,7 +11,7 @@ from linreg.report.digits import format_number
 from linreg.report.summary import Summary
 
 if TYPE_CHECKING:
-    from linreg.fit.penalised_fit import PenalisedFit
+    from linreg.fit.penalised.result import PenalisedFit
 
 # Past this many predictors the table leaves out the zeros, and shows no more than this.
 MAX_ROWS = 50

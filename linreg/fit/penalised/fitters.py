@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linreg.design import MAX_WIDE_COLUMNS, Design
-from linreg.errors import InputError, warn
-from linreg.fit import penalised_notes, settings
+from linreg.errors import InputError
+from linreg.fit import settings
 from linreg.fit.keywords import by_either_name
-from linreg.fit.penalised_fit import PenalisedFit
+from linreg.fit.notes import announced, constant_response_note
+from linreg.fit.penalised.notes import aliasing_notes, edge_notes
+from linreg.fit.penalised.result import PenalisedFit
 from linreg.fit.stream import design_of
 from linreg.solve.penalised.cross_validation import ErrorCurve, cross_validate
 from linreg.solve.penalised.folds import Folds
@@ -208,19 +210,17 @@ def fit_at(
     recipe = design.recipe
     solved, aliased = regression.fit(penalty, l1_ratio)
     problem, r_squared = regression.problems(1), float(1 - solved.unexplained[0])
-    notes = [*design.notes, *penalised_notes.aliasing_notes(recipe, aliased)]
+    notes = [*design.notes, *aliasing_notes(recipe, aliased)]
     if math.isnan(r_squared):
-        notes.append(penalised_notes.constant_response_note(recipe))
+        notes.append(constant_response_note(recipe))
     elif curve is not None:
-        notes.extend(penalised_notes.edge_notes(curve))
-    for note in notes:
-        warn(note)
+        notes.extend(edge_notes(curve))
     coef = solved.coef(recipe.intercept)[0]
     return PenalisedFit(
         recipe=recipe,
         design=design,
         solution=PenalisedSolution(coef, solved.centre, float(solved.levels[0])),
-        notes=tuple(notes),
+        notes=announced(*notes),
         n_obs=problem.n_rows,
         r_squared=r_squared,
         penalty=penalty,

@@ -1,0 +1,1 @@
+"""Ridge, the lasso and the elastic net: the fitters, their results, and what those say."""
