@@ -12,7 +12,8 @@ from linreg.design.recipe.recipe import Recipe, RowFunction
 from linreg.design.request import beside
 from linreg.design.rows.frame import Frame, Inputs
 from linreg.design.tables.columns import as_array, library_of
-from linreg.design.tables.table import ArrayTable, Table, as_table, index_of, series_name, tidy_name
+from linreg.design.tables.containers import as_table, index_of, series_name
+from linreg.design.tables.table import ArrayTable, Table, tidy_name
 from linreg.errors import InputError
 
 

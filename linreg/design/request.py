@@ -25,16 +25,9 @@ from linreg.design.limits import check_columns
 from linreg.design.recipe.recipe import Recipe
 from linreg.design.rows.frame import Given, Inputs
 from linreg.design.tables.columns import library_of, read_column
+from linreg.design.tables.containers import aligned, as_predictors, as_table, index_of, series_name
 from linreg.design.tables.labels import BOOLEAN_LEVELS, Labels, Level, is_missing
-from linreg.design.tables.table import (
-    Table,
-    aligned,
-    as_predictors,
-    as_table,
-    index_of,
-    series_name,
-    tidy_name,
-)
+from linreg.design.tables.table import Table, tidy_name
 from linreg.errors import InputError
 
 _HEADLESS = re.compile(r"(Unnamed: \d+)?")

@@ -58,7 +58,7 @@ class Moments:
             raise InputError("Moments.of takes a chunk in memory. Give Dask data to the fitter.")
         if design.recipe.factors:
             raise InputError(
-                f"{next(iter(design.recipe.levels))!r} is not numeric, and one chunk cannot know "
+                f"{next(iter(design.recipe.factors))!r} is not numeric, and one chunk cannot know "
                 "all its levels. Code it as 0/1 columns, or give the fitter a Dask frame."
             )
         plain = lasting_moments(replace(design.matrix, weights=None))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from linreg.arrays import Floats
-from linreg.errors import InputError
+from linreg.errors import InputError, quietly
 from linreg.report.residuals import Residuals
 
 if TYPE_CHECKING:
@@ -41,6 +41,8 @@ class Fitted(Protocol):
 
 def in_memory(fit: Any) -> tuple[Any, str]:
     """The same fit with its rows at hand, and a sentence if those are only a sample."""
+    if not hasattr(fit, "_rows"):
+        raise InputError(f"This plot takes a fit, as from linreg.ols, not a {type(fit).__name__}.")
     design = fit._rows("This plot")
     if not design.lazy:
         return fit, ""
@@ -83,6 +85,7 @@ def points_of(fit: Any) -> tuple[Floats, Floats]:
     return x, fit.design.matrix.response
 
 
+@quietly()  # The grid is ours: a point on it that cannot be estimated is only a gap in the line.
 def line_of(fit: Any, x: Floats, level: float | None) -> tuple[Floats, Floats, dict[str, Floats]]:
     """A grid across ``x``, the prediction there, and whichever bands the fit defines."""
     grid = np.linspace(x.min(), x.max(), GRID_POINTS)

@@ -118,3 +118,23 @@ def test_arguments_by_keyword(name):
     assert_coef(fitter(name)(X=D["x"], y=D["y"]), LINE)
     with pytest.raises(TypeError, match="formula="):
         fitter(name)(D, formula="y ~ x")
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [
+        lambda ids: D | {"id": ids},
+        lambda ids: D | {"id": [*ids[:-1], np.nan]},
+        lambda ids: CONTAINERS["pandas"](D | {"id": pd.array(ids, dtype="Int64")}),
+        lambda ids: CONTAINERS["dask"](D | {"id": pd.array(ids, dtype="Int64")}),
+        lambda ids: CONTAINERS["polars"](D | {"id": ids}),
+        lambda ids: CONTAINERS["arrow"](D | {"id": ids}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Dropped 1 of 8")
+def test_huge_ids_beside_a_gap_stay_apart(hold):
+    small = [0, 1, 2, 0, 1, 2, 0]
+    huge, plain = hold([*(2**60 + code for code in small), None]), D | {"id": [*small, None]}
+    for formula, options in [("y ~ x", {"cluster": "id"}), ("y ~ C(id)", {})]:
+        errors = [linreg.ols(formula, data, **options).std_errors for data in (huge, plain)]
+        assert_allclose(*errors, rtol=1e-12)

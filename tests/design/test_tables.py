@@ -50,7 +50,7 @@ def test_levels_seen_only_in_rows_left_out_vanish(hold):
         "w": with_gap([1] * 8, 1, 0),
     }
     design = build_design("y ~ x + g", hold(data), weights="w")
-    assert design.recipe.levels == {"g": ("a", "b")}
+    assert design.recipe.factors == {"g": ("a", "b")}
     assert_array_equal(dense(design), CLEAN[2:])
     assert design.notes[1] == "Left out 1 row with weight zero."
 
@@ -145,7 +145,7 @@ def test_numbers_in_any_form(x):
     ],
 )
 def test_levels_keep_a_chosen_order_and_are_otherwise_sorted(g, levels):
-    assert build_design("y ~ g", D | {"g": g}).recipe.levels == {"g": levels}
+    assert build_design("y ~ g", D | {"g": g}).recipe.factors == {"g": levels}
 
 
 @pytest.mark.parametrize(
@@ -275,7 +275,7 @@ def test_bad_arguments_are_named(arguments, options, message):
 )
 def test_bands_and_ranks_are_factors(hold, levels):
     design = build_design("y ~ x", hold(D | {"x": [*levels * 3][:8]}))
-    assert design.recipe.levels["x"] == levels
+    assert design.recipe.factors["x"] == levels
 
 
 def test_columns_may_map_row_labels_to_values():

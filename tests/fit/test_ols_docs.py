@@ -1,13 +1,26 @@
 import re
 from pathlib import Path
 
+import dask.dataframe as dd
+import matplotlib
 import pytest
+from matplotlib import pyplot
+
+from tests.support.lm import random_table
+
+ROWS = {"input": 32, "least-squares": 32, "saving": 32, "plots-and-tables": 32, "large-data": 10**6}
 
 
-@pytest.mark.parametrize("page", ["least-squares", "saving"])
+@pytest.mark.parametrize("page", ROWS)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     text = (Path(__file__).parents[2] / "docs" / f"{page}.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
     monkeypatch.chdir(tmp_path)
+    matplotlib.use("Agg")
+    trips = random_table(0).rename(columns={"y": "fare", "a": "distance", "g": "borough"})
+    dd.from_pandas(trips, npartitions=2).to_parquet("trips/")
     names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names)
-    assert names["fit"].n_obs == 32
+    # Clusters are tested in tests/dask, on loopback and with no dashboard.
+    exec("\n".join(example for example in examples if "Client" not in example), names)
+    pyplot.close("all")
+    assert names["fit"].n_obs == ROWS[page]

@@ -173,3 +173,15 @@ def test_a_notebook_shows_each_figure_once():
 def test_errors_that_overflow_are_refused():
     with pytest.raises(InputError, match="Rescale"):
         linreg.gradient_descent("mpg ~ wt", CARS * 1e160).plot()
+
+
+def test_a_plot_of_something_that_is_no_fit_says_so():
+    with pytest.raises(linreg.InputError, match=r"takes a fit.*not a DataFrame"):
+        linreg.plots.qq(linreg.datasets.mtcars())
+
+
+def test_the_line_has_a_quiet_gap_where_it_is_not_estimable():
+    with pytest.warns(linreg.LinregWarning, match="aliased"):
+        fit = linreg.ols("mpg ~ am + I(am^2)", linreg.datasets.mtcars())
+    heights = linreg.plots.fitted_line(fit).lines[0].get_ydata()
+    assert np.flatnonzero(np.isfinite(heights)).tolist() == [0, len(heights) - 1]

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linreg.design.tables.columns import as_array, library_of
-from linreg.design.tables.table import PandasTable, index_of, series_name
+from linreg.design.tables.containers import index_of, series_name
+from linreg.design.tables.table import PandasTable
 from linreg.errors import InputError, import_extra
 from linreg.progress import Progress
 

@@ -20,8 +20,8 @@ from linreg.design.recipe.recipe import Recipe
 from linreg.design.request import Request
 from linreg.design.rows.evaluate import Evaluator
 from linreg.design.rows.frame import Given, Inputs
+from linreg.design.tables.containers import as_predictors
 from linreg.design.tables.labels import Level
-from linreg.design.tables.table import as_predictors
 
 
 class _Witnesses(dict[Level, int]):

@@ -25,7 +25,6 @@ from linreg.design.limits import check_columns
 from linreg.design.matrix import Matrix
 from linreg.design.recipe.layout import Coding, Levels, Run, Term, column_names, lay_out, terms_of
 from linreg.design.recipe.orthogonal import State
-from linreg.design.tables.labels import Level
 from linreg.errors import InputError
 
 RowFunction = Callable[[Matrix], NDArray[Any]]
@@ -78,18 +77,6 @@ class Recipe:
         """The columns that stand alone, so that their content makes them numbers or factors."""
         inner = [v if isinstance(v, str) else bare(v) for v in self.variables]
         return tuple(dict.fromkeys([name for name in inner if isinstance(name, str)]))
-
-    @property
-    def levels(self) -> dict[str, tuple[Level, ...]]:
-        """The levels of each input column that is used as a factor."""
-        found = {}
-        for variable, levels in self.factors.items():
-            node = bare(variable)
-            while isinstance(node, Call) and node.function == "C":
-                node = bare(node.arguments[0])
-            if isinstance(node, str):
-                found[node] = levels
-        return found
 
     @cached_property
     def parts(self) -> list[Run | Coding]:

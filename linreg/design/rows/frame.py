@@ -226,6 +226,9 @@ class Frame:
 def _group_labels(column: Column, shared: bool) -> NDArray[Any]:
     if not isinstance(column, Labels):
         return column.copy()
+    if shared and all(type(level) is int and abs(level) < 2**63 for level in column.levels):
+        # Another partition may hold the same IDs as plain numbers.
+        return column.mapped(column.levels, 0, np.int64)
     if shared:
         return column.mapped([level_text(level) for level in column.levels], "", str)
     ranks = {level: rank for rank, level in enumerate(sorted_levels(column.levels))}

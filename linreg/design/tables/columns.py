@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from linreg.arrays import Floats
 from linreg.design.tables.labels import Column, Kind, boolean_labels, tidy_labels
 from linreg.errors import InputError
 
@@ -47,8 +49,10 @@ def as_array(name: str, values: Any) -> NDArray[Any]:
         array = np.asarray(values)
     except ValueError:
         raise InputError(f"The rows of {name} differ in length. Make them all alike.") from None
-    # NumPy turns a list's numbers and NaNs into text if there is any text beside them.
-    return np.asarray(values, dtype=object) if array.dtype.kind in "US" else array
+    # NumPy turns a list's numbers into text beside any text, and its IDs into floats beside a NaN.
+    kind = array.dtype.kind
+    rounded = kind == "f" and isinstance(values, list) and array.ndim == 1 and _has_huge(array)
+    return np.asarray(values, dtype=object) if kind in "US" or rounded else array
 
 
 def read_column(name: str, values: Any) -> Column:
@@ -88,9 +92,20 @@ def _from_numpy(name: str, array: NDArray[Any]) -> Column:
         numbers = np.where(pd.isna(objects), np.nan, objects).astype(np.float64)
     except OverflowError:
         raise InputError(f"{name!r} holds a number too large for a float. Rescale it.") from None
-    if content == "integer" and (np.abs(numbers) >= 2**53).any():
-        return _factorized(name, objects, "text")
+    if content == "integer":
+        return _unrounded(name, numbers, objects.tolist)
     return boolean_labels(numbers) if content == "boolean" else numbers
+
+
+def _unrounded(name: str, numbers: Floats, integers: Callable[[], list[Any]]) -> Column:
+    """Integers that were made floats to hold their gaps, or labels if that could merge two IDs."""
+    if not _has_huge(numbers):
+        return numbers
+    return _factorized(name, np.array(integers(), dtype=object), "text")
+
+
+def _has_huge(numbers: Floats) -> bool:
+    return bool((np.abs(numbers) >= 2**53).any())
 
 
 def _factorized(name: str, values: Any, kind: Kind) -> Column:
@@ -124,6 +139,8 @@ def _from_pandas(name: str, series: Any) -> Column:
     if dtype.kind in "iu" and not series.isna().any():
         return series.to_numpy(dtype=dtype.type)
     numbers = series.to_numpy(dtype.type if dtype.kind == "f" else np.float64, na_value=np.nan)
+    if dtype.kind in "iu":
+        return _unrounded(name, numbers, series.tolist)
     return boolean_labels(numbers) if dtype.kind == "b" else numbers
 
 
@@ -135,10 +152,10 @@ def _from_polars(name: str, series: Any) -> Column:
         raise _nested(name)
     if dtype == pl.Boolean:
         return boolean_labels(series.cast(pl.Int8).fill_null(-1).to_numpy())
-    if dtype.is_decimal() or dtype in (pl.Null, pl.Int128):
+    if dtype.is_decimal() or dtype == pl.Null:
         return series.cast(pl.Float64).to_numpy()
-    if dtype.is_integer() and series.null_count():
-        return series.cast(pl.Float64).to_numpy()
+    if dtype == pl.Int128 or (dtype.is_integer() and series.null_count()):
+        return _unrounded(name, series.cast(pl.Float64).to_numpy(), series.to_list)
     if dtype not in (pl.String, pl.Categorical, pl.Enum):
         return _from_numpy(name, series.to_numpy())
     if dtype != pl.Enum:
@@ -159,6 +176,8 @@ def _from_arrow(name: str, array: Any) -> Column:
         return boolean_labels(np.asarray(array.cast(pa.int8()).fill_null(-1)))
     if pa.types.is_decimal(dtype) or pa.types.is_null(dtype):
         return np.asarray(array.cast(pa.float64()))
+    if pa.types.is_integer(dtype) and array.null_count:
+        return _unrounded(name, np.asarray(array), array.to_pylist)
     if pa.types.is_integer(dtype) or pa.types.is_floating(dtype):
         return np.asarray(array)
     encoded = array.dictionary_encode()
