@@ -102,7 +102,8 @@ class _PathSearch(Regressor):
             else [np.sort(given)[::-1]] * len(ratios)
         )
         paths = list(map(converted, grids, ratios))
-        errors = np.stack([[trial.errors(*path) for path in paths] for trial in splits], axis=-1)
+        with sample.regression.threads():
+            errors = np.stack([[t.errors(*path) for path in paths] for t in splits], axis=-1)
         means = errors.mean(axis=-1)
         best, at = np.unravel_index(means.argmin(), means.shape)
         self.alpha_, self.mse_path_ = float(grids[best][at]), errors.squeeze()

@@ -98,7 +98,7 @@ def fold_count(folds: Any) -> int | None:
 
 def _number(value: Any) -> float:
     """The float for one real number of any type, and NaN for anything else."""
-    if isinstance(value, bool | np.bool_ | str | bytes | complex) or getattr(value, "ndim", 0):
+    if isinstance(value, bool | np.bool_ | str | bytes | complex) or getattr(value, "shape", None):
         return math.nan
     try:
         return float(value)

@@ -7,6 +7,7 @@ import linreg
 from linreg.design import build_design
 from linreg.solve.penalised.certificate import Candidates, relative_gaps
 from linreg.solve.penalised.regression import Regression
+from linreg.solve.penalised.search import PathSearch
 from tests.support.exact_penalised import ExactProblem
 from tests.support.hard_designs import TROUBLES, hard_design
 
@@ -97,3 +98,17 @@ def test_what_cannot_be_certified_is_an_error():
 def test_enough_rows_to_cross_blocks_and_threads(trouble):
     X, y, weights, intercept = hard_design(5, trouble, 70_000, 3)
     assert checked(X, y, 1e-4, 0.9, weights=weights, intercept=intercept) <= 1e-11
+
+
+@pytest.mark.parametrize("l1_ratio", [0.5, 1.0])
+@pytest.mark.parametrize("size", [0, 1e-6, 1e-2])
+def test_leaving_idle_columns_out_never_lowers_the_bound(l1_ratio, size):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(20, 200)) * rng.uniform(0.5, 2, 200), rng.normal(size=20)
+    problem = Regression(build_design(X, y), 200, True, False).problems(1)
+    found = PathSearch(problem.columns).solve(*problem.weights(np.array([0.6, 0.3]), l1_ratio))
+    coef = found.coef * (1 + size * rng.normal(size=200))
+    moved = Candidates.at(problem.columns, coef, found.spread, found.l1, found.l2)
+    fewer = moved.without_idle()
+    assert fewer.coef.shape[1] < 50
+    assert (relative_gaps(fewer) >= relative_gaps(moved) * (1 - 1e-12)).all()

@@ -255,4 +255,5 @@ def _error_curve(
                 "The penalties to cross-validate must be above 0. Replace 0 with a tiny penalty."
             )
     folds = Folds(settings.fold_count(choice.folds), choice.seed, design.lazy)
-    return cross_validate(regression, l1_ratio, folds, grid)
+    with regression.threads():
+        return cross_validate(regression, l1_ratio, folds, grid)

@@ -19,6 +19,9 @@ TOLERANCE = 1e-9
 NEGLIGIBLE = 1e-15
 # A perfect fit has an objective near zero, so gaps are relative to at least this much.
 LEAST_OBJECTIVE = EPSILON
+# A column is idle while its gradient is below this share of its penalty.
+IDLE_SHARE = 0.9
+MANY_CELLS = 4096
 
 
 class Candidates(NamedTuple):
@@ -41,6 +44,18 @@ class Candidates(NamedTuple):
     ) -> Candidates:
         return cls(coef, columns.gradient(coef), columns.error(coef), spread, l1, l2)
 
+    def without_idle(self) -> Candidates:
+        """Fewer columns, with gaps no smaller: one stands in for all that are far from joining."""
+        coef, gradient, error, spread, l1, l2 = self
+        busy = ((np.abs(gradient[:, :-1]) + error >= IDLE_SHARE * l1) | (coef != 0)).any(axis=0)
+        if busy.all():
+            return self
+        kept = np.append(np.flatnonzero(busy), busy.argmin())
+        gradient, least = gradient[:, np.append(kept, -1)], l1.min(axis=1)
+        l1 = l1[:, kept]
+        gradient[:, -2], l1[:, -1] = IDLE_SHARE * least, least
+        return Candidates(coef[:, kept], gradient, error, spread, l1, l2[:, kept])
+
     def residual_square(self) -> Floats:
         return np.maximum(self.gradient[:, -1] - _dot(self.coef, self.gradient[:, :-1]), 0.0)
 
@@ -61,7 +76,7 @@ class Attempts(NamedTuple):
     @classmethod
     def of(cls, found: Candidates) -> Attempts:
         """The certificate is the relative gap. For ridge it also bounds the optimality residual."""
-        gaps = relative_gaps(found)
+        gaps = relative_gaps(found.without_idle() if found.coef.size > MANY_CELLS else found)
         if not found.l1.any():
             gaps = np.maximum(gaps, optimality_residuals(found.slack(), found.coef))
         return cls(found.coef, gaps, found.residual_square())

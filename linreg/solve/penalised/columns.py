@@ -19,7 +19,12 @@ from linreg.threads import serial_blas
 # The error to allow for in a BLAS product of two unit vectors.
 PRODUCT_NOISE = 2 * SUM_GROWTH * EPSILON
 # Below the first, BLAS uses one thread of its own accord.
-SERIAL_CELLS = 2**12, 2**20
+SERIAL_CELLS = 2**12, 2**21
+
+
+def threads_for(cells: int) -> AbstractContextManager[object]:
+    """Hold BLAS to one thread at the sizes where waking the others costs more than it saves."""
+    return serial_blas() if SERIAL_CELLS[0] < cells < SERIAL_CELLS[1] else nullcontext()
 
 
 class Columns(ABC):
@@ -50,9 +55,7 @@ class Columns(ABC):
         """Those rows and columns of the matrix, in a new array."""
 
     def threads(self) -> AbstractContextManager[object]:
-        """Hold BLAS to one thread at the sizes where waking the others costs more than it saves."""
-        cells = self.size**2 if self.rows is None else self.rows.size
-        return serial_blas() if SERIAL_CELLS[0] < cells < SERIAL_CELLS[1] else nullcontext()
+        return threads_for(self.size**2 if self.rows is None else self.rows.size)
 
     def gradient(self, coef: Floats, low: Floats | None = None) -> Floats:
         """``[Z, t]'(t - Z coef)``, for one solution or a stack. ``low`` has its further digits."""
@@ -102,7 +105,7 @@ class RowColumns(RoundedColumns):
         used = np.flatnonzero(np.atleast_2d(vectors).any(axis=0))
         sparse = 4 * len(used) < self.size
         combined = vectors[..., used] @ self.rows[used] if sparse else vectors @ self.rows
-        return combined @ self.rows.T
+        return (self.rows @ combined.T).T  # With few vectors, BLAS is quicker this way round.
 
     def block(self, first: Integers, second: Integers) -> Floats:
         return self.rows[first] @ self.rows[second].T

@@ -6,7 +6,7 @@ come from one spectrum: of the columns' products on tall data, and of the rows' 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from linreg.arrays import Floats, Rows
 from linreg.design.limits import check_computed
 from linreg.design.matrix import Matrix
 from linreg.errors import ConvergenceError, InputError
+from linreg.solve.penalised.columns import threads_for
 from linreg.solve.penalised.problem import Problem
 from linreg.solve.penalised.regression import Regression
 from linreg.solve.penalised.solution import row_shares
@@ -54,13 +55,10 @@ def _tall(
 
     def triangle(rows: Rows) -> Floats:
         centred = matrix.read(rows, shift).values[:, problem.used + 1] - offsets
-        return np.linalg.qr(centred * (np.sqrt(weights[rows, None]) / unit), mode="r")
+        return _triangle([centred * (np.sqrt(weights[rows, None]) / unit)])
 
     def root() -> Floats:
-        def merged(blocks: list[Rows]) -> Floats:
-            return np.linalg.qr(np.vstack(list(map(triangle, blocks))), mode="r")
-
-        return np.vstack(list(matrix.map_tasks(merged)))
+        return _triangle(matrix.map_tasks(lambda blocks: _triangle(map(triangle, blocks))))
 
     values, vectors = _spectrum(products[:, :-1], root, ridges.min())
     inverses = 1 / (values[:, None] + ridges)
@@ -108,6 +106,11 @@ def _wide(matrix: Matrix, problem: Problem, intercept: bool, ridges: Floats) -> 
     return np.square(errors * problem.norms[-1]).sum(axis=0)
 
 
+def _triangle(blocks: Iterable[Floats]) -> Floats:
+    """A small matrix with the same products of columns as those blocks of rows."""
+    return np.asarray(np.linalg.qr(np.vstack(list(blocks)), mode="r"))
+
+
 def _in_one_unit(problem: Problem, ridges: Floats) -> tuple[float, Floats, Floats]:
     """The longest predictor's length, and the lengths and ridges in that unit."""
     unit = problem.norms[:-1].max(initial=0.0) or 1.0
@@ -116,15 +119,19 @@ def _in_one_unit(problem: Problem, ridges: Floats) -> tuple[float, Floats, Float
 
 def _spectrum(products: Floats, root: Callable[[], Floats], ridge: float) -> tuple[Floats, Floats]:
     """The eigenvalues and eigenvectors of ``products``, which is ``root().T @ root()``."""
-    values, vectors = np.linalg.eigh(products)
+    with threads_for(products.size):
+        values, vectors = np.linalg.eigh(products)
     if not len(values) or values[-1] <= MAX_CONDITION * (values[0] + ridge):
         return values, vectors
+    return _by_jacobi(root())
+
+
+def _by_jacobi(root: Floats) -> tuple[Floats, Floats]:
+    """Jacobi's method keeps the small values, however the rows and the columns are scaled."""
     from scipy.linalg.lapack import dgejsv
 
-    # Jacobi's method keeps the small values, however the rows and the columns are scaled.
+    tall = np.pad(root, ((0, max(root.shape[1] - len(root), 0)), (0, 0)))
     # The options ask for that accuracy, for right vectors only, and for no shortcuts.
-    tall = root()
-    tall = np.pad(tall, ((0, max(len(values) - len(tall), 0)), (0, 0)))
     found = dgejsv(tall, joba=2, jobu=3, jobv=0, jobr=0, jobt=0, jobp=0)
     singular, _, vectors, scales, _, failed = found
     if failed:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from linreg.solve.least_squares import least_squares
 from linreg.solve.measure import Measure
 from linreg.solve.moments import Moments
 from linreg.solve.penalised.certified import Problems, solve_one, solve_path
+from linreg.solve.penalised.columns import threads_for
 from linreg.solve.penalised.grid import default_grid
 from linreg.solve.penalised.problem import Problem
 from linreg.solve.penalised.search import SCREENED_SIZE
@@ -53,6 +55,10 @@ class Regression:
     def centred(self) -> bool:
         """Whether the means are needed, which is so for standard deviations too."""
         return self.intercept or self.standardize
+
+    def threads(self) -> AbstractContextManager[object]:
+        """For a whole search: once woken, BLAS's idle threads spin and slow the rest."""
+        return threads_for(0 if self.matrix is None else self.matrix.n_rows * self.matrix.width)
 
     def enough(self, slices: int) -> int:
         """Reading partitions again costs more than starting with the precise pass."""

@@ -12,7 +12,7 @@ from linreg.solve.penalised.certificate import (
     once_rounded,
     optimality_residuals,
 )
-from linreg.solve.penalised.columns import Columns
+from linreg.solve.penalised.columns import Columns, threads_for
 
 # Above this share of the kernel's trace, a ridge keeps a plain solve accurate.
 FIRM_RIDGE = 1e-7
@@ -37,7 +37,9 @@ def _by_kernel(columns: Columns, l2: Floats, shape: Floats, ridges: Floats) -> A
     assert columns.rows is not None
     rows, response = columns.rows[:-1], columns.rows[-1]
     scaled = rows if shape.min() == 1 else rows * shape[:, None]
-    duals, unreachable = _duals(scaled.T @ scaled, response, ridges)
+    kernel = scaled.T @ scaled
+    with threads_for(kernel.size):
+        duals, unreachable = _duals(kernel, response, ridges)
     coef = duals @ rows.T
     coef *= shape**2
     residuals = response - coef @ rows

@@ -12,8 +12,8 @@ from linreg.solve.penalised.factors import Root
 
 # Past this many columns, the search works on a promising few and checks the rest afterwards.
 SCREENED_SIZE = 300
-SPARE_COLUMNS = 50
-SCREENED_BATCH = 12
+SPARE_COLUMNS = 64
+SCREENED_BATCH = 17
 PLAIN_BATCH = 128
 # On a support this small, trying it on many penalties costs less than solving for one.
 SMALL_SUPPORT = 24

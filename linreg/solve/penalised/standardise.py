@@ -15,7 +15,7 @@ from linreg.solve.coordinates import Coordinates
 from linreg.solve.cross_products import ROUNDED
 from linreg.solve.extended import EPSILON
 from linreg.solve.moments import SAFE_SQUARES, Moments, moments_of
-from linreg.solve.penalised.columns import PRODUCT_NOISE, GramColumns, RowColumns
+from linreg.solve.penalised.columns import PRODUCT_NOISE, GramColumns, RowColumns, threads_for
 from linreg.solve.penalised.precise import PreciseColumns, precise_from_moments, precise_from_rows
 from linreg.solve.penalised.problem import Problem
 
@@ -97,13 +97,11 @@ def from_rows(matrix: Matrix, slices: int, centred: bool) -> Problem:
     shares = roots**2 / (roots @ roots)
     centre, offsets, norms = np.zeros((3, matrix.width))
     if centred:
-        centre[present] = shares @ values
-        values -= centre[present]
+        centre[present] = _centre(values, shares)
     if low is not None:
         values += low
     if centred:
-        offsets[present] = shares @ values
-        values -= offsets[present]
+        offsets[present] = _centre(values, shares)
     if weights is not None:
         values *= roots[:, None]
     norms[present] = np.ldexp(_normalise(values), own.weight_exponent)
@@ -171,6 +169,14 @@ def _vary_in_rows(matrix: Matrix, predictors: Integers) -> Booleans:
 def _centred_rounding(rounding: Floats, offsets: Floats) -> Floats:
     cross = np.outer(offsets, rounding[0, 1:] + rounding[0, 0] * offsets / 2)
     return rounding[1:, 1:] + cross + cross.T
+
+
+def _centre(values: Floats, shares: Floats) -> Floats:
+    """Take each column's mean off in place, and return the means."""
+    with threads_for(values.size):
+        means = shares @ values
+    values -= means
+    return means
 
 
 def _normalise(values: Floats) -> Floats:
