@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import dask.dataframe as dd
 import pandas as pd
+import psutil
 import pytest
 from distributed import Client, Event, LocalCluster, get_worker
 
@@ -48,7 +49,7 @@ def test_a_workers_refusal_reaches_the_caller(client):
 
 def test_a_fit_survives_the_loss_of_a_worker(client):
     data, reached, released = DATA, Event("reached"), Event("released")
-    name, victim = next(iter(client.cluster.workers.items()))
+    victim = next(iter(client.cluster.workers.values()))
     address = victim.worker_address
 
     def read(number):
@@ -68,7 +69,7 @@ def test_a_fit_survives_the_loss_of_a_worker(client):
         try:
             assert reached.wait(60)
             assert not fit.done()
-            client.cluster.workers[name].process.process.kill()
+            psutil.Process(victim.pid).kill()
         finally:
             released.set()
         assert_same_ols(fit.result(120), linreg.ols("y ~ x + z + t", data, weights="w"))
