@@ -32,28 +32,31 @@ def accurate(problem: Problem, active: ActiveSet, support: Integers, square: flo
     root, coef = active.factor.matrix, active.coef[active.factor.support]
     pulls = _gradient_errors(problem, active, support, coef)
     # Each coefficient, and then the intercept, is a combination of the root's rows.
-    means = problem.means[np.append(problem.used[support], -1)]
-    means /= problem.deviations[np.append(support, -1)]
-    combinations = np.vstack([root, means[:-1] @ root])
-    values = np.append(coef, means[-1] - means[:-1] @ coef)
-    variances = np.einsum("ij,ij->i", combinations, combinations)
+    raw, deviations = problem.means, problem.deviations
+    means, level = raw[problem.used[support]] / deviations[support], raw[-1] / deviations[-1]
+    combinations = np.concatenate([root, means[None] @ root])
+    values = np.concatenate([coef, level - means[None] @ coef])
+    variances = np.vecdot(combinations, combinations)
     variances[-1] += 1.0
     deviation = max(math.sqrt(square / problem.n_rows), EPSILON)
     allowed = COEFFICIENT_TOLERANCE * np.maximum(np.abs(values), deviation * np.sqrt(variances))
     allowed -= np.abs(combinations @ (active.slack() @ root))
     if active.low is None:
-        allowed[-1] -= 8 * EPSILON * (abs(means[-1]) + np.abs(means[:-1]) @ np.abs(coef))
+        allowed[-1] -= 8 * EPSILON * (abs(level) + np.abs(means) @ np.abs(coef))
     if len(pulls) > PROBES:
         # Random signs give the same lengths to within a small factor, in O(k²).
         signs = np.random.default_rng(0).choice([-1.0, 1.0], (PROBES, len(pulls)))
         pulled = (signs * pulls) @ root * (1.5 / math.sqrt(PROBES))
     else:
         pulled = root * pulls[:, None]
-    return bool((np.linalg.norm(combinations @ pulled.T, axis=1) <= allowed).all())
+    errors = combinations @ pulled.T
+    return bool((np.sqrt(np.vecdot(errors, errors)) <= allowed).all())
 
 
 def _support_in_doubt(active: ActiveSet) -> bool:
     """A column that is nearly a copy of another can take its place for next to no gain."""
+    if len(active.factor.support) == active.columns.size:
+        return False
     doubt = 2 * (active.columns.error(active.coef)[0] + np.abs(active.slack()).max())
     # A tie that extended precision cannot break is a real one, and either choice is right.
     return bool(active.excess().max() > (-doubt if active.low is None else doubt))
@@ -63,9 +66,9 @@ def _gradient_errors(
     problem: Problem, active: ActiveSet, support: Integers, coef: Floats
 ) -> Floats:
     """The estimates of rounding are cautious, so their effects are added in squares."""
-    sizes = np.append(coef, 1.0)
+    sizes = np.concatenate([coef, [1.0]])
     if active.low is not None or isinstance(problem.rounding, float):
         return np.full(len(coef), active.columns.noise * np.linalg.norm(sizes))
-    rounding = problem.rounding.take(support, axis=0).take(np.append(support, -1), axis=1)
+    rounding = problem.rounding.take(support, axis=0).take(np.concatenate([support, [-1]]), axis=1)
     penalty = (active.l1 + active.l2 * np.abs(active.coef))[active.factor.support]
     return np.sqrt(rounding**2 @ sizes**2) + rounding.diagonal() * penalty

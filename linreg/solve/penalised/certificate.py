@@ -57,7 +57,7 @@ class Candidates(NamedTuple):
         return Candidates(coef[:, kept], gradient, error, spread, l1, l2[:, kept])
 
     def residual_square(self) -> Floats:
-        return np.maximum(self.gradient[:, -1] - _dot(self.coef, self.gradient[:, :-1]), 0.0)
+        return np.maximum(self.gradient[:, -1] - np.vecdot(self.coef, self.gradient[:, :-1]), 0.0)
 
     def slack(self) -> Floats:
         """At most how far each coefficient is from its optimality condition."""
@@ -77,7 +77,7 @@ class Attempts(NamedTuple):
     def of(cls, found: Candidates) -> Attempts:
         """The certificate is the relative gap. For ridge it also bounds the optimality residual."""
         gaps = relative_gaps(found.without_idle() if found.coef.size > MANY_CELLS else found)
-        if not found.l1.any():
+        if not np.count_nonzero(found.l1):
             gaps = np.maximum(gaps, optimality_residuals(found.slack(), found.coef))
         return cls(found.coef, gaps, found.residual_square())
 
@@ -88,22 +88,24 @@ def relative_gaps(found: Candidates) -> Floats:
     sizes, slack = np.abs(coef), found.slack()
     support = (coef != 0) | (l1 == 0)
     pull = np.abs(found.gradient[:, :-1] - l2 * coef) + error
-    lasso, ridge = _dot(l1, sizes), _dot(l2 * sizes, sizes)
+    lasso, ridge = np.vecdot(l1, sizes), np.vecdot(l2 * sizes, sizes)
     doubt = (error * sizes).sum(axis=1) * (1 + sizes.sum(axis=1)) + error.max(axis=1, initial=0.0)
     smooth = found.residual_square() + ridge
     length = np.sqrt(smooth + doubt)
 
     def shrunk_dual(moved: Floats, pull: Floats) -> Floats:
-        cut = np.where(pull > l1, 1 - l1 / pull, 0.0).max(axis=1, initial=0.0)
+        if not np.count_nonzero(outside := pull > l1):
+            return moved**2 / 2
+        cut = np.where(outside, 1 - l1 / pull, 0.0).max(axis=1)
         return (moved + cut * (length + moved)) ** 2 / 2 + cut * lasso
 
     with np.errstate(all="ignore"):
         objective = np.maximum(smooth - doubt, ridge) / 2 + lasso
-        step = np.sqrt(spread * _dot(slack * support, slack))
+        step = np.sqrt(spread * np.vecdot(slack * support, slack))
         gaps = shrunk_dual(step, np.where(support, 0.0, pull + step[:, None]))
         if not (gaps <= NEGLIGIBLE * objective).all():
             gaps = np.fmin(gaps, np.where(slack > 0, slack * slack / l2, 0.0).sum(axis=1) / 2)
-            gaps = np.fmin(gaps, shrunk_dual(np.zeros(len(coef)), pull) + _dot(slack, sizes))
+            gaps = np.fmin(gaps, shrunk_dual(np.zeros(len(coef)), pull) + np.vecdot(slack, sizes))
         return once_rounded(gaps, objective, coef)
 
 
@@ -116,7 +118,3 @@ def once_rounded(gaps: Floats, objective: Floats, coef: Floats) -> Floats:
 def optimality_residuals(slack: Floats, coef: Floats) -> Floats:
     """The largest entry of the objective's gradient, relative to the terms that make it up."""
     return slack.max(axis=1, initial=0.0) / (1 + np.abs(coef).sum(axis=1))
-
-
-def _dot(first: Floats, second: Floats) -> Floats:
-    return np.einsum("ij,ij->i", first, second)

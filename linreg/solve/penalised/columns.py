@@ -100,6 +100,7 @@ class RowColumns(RoundedColumns):
         self.rows = rows
         self.size = len(rows) - 1
         self._latest = np.array([self.size]), rows[-1:] @ rows[-1:].T
+        self._kernel: tuple[Floats, Floats] | None = None
 
     def times(self, vectors: Floats) -> Floats:
         used = np.flatnonzero(np.atleast_2d(vectors).any(axis=0))
@@ -109,6 +110,13 @@ class RowColumns(RoundedColumns):
 
     def block(self, first: Integers, second: Integers) -> Floats:
         return self.rows[first] @ self.rows[second].T
+
+    def kernel(self, scales: Floats) -> Floats:
+        """``Z diag(scales)² Z'``, in a new array. A search and its final fit ask for the same."""
+        if self._kernel is None or (np.abs(self._kernel[0] - scales) > 8 * EPSILON * scales).any():
+            scaled = self.rows[:-1] if (scales == 1).all() else self.rows[:-1] * scales[:, None]
+            self._kernel = scales, scaled.T @ scaled
+        return self._kernel[1].copy()
 
     def restrict(self, predictors: Integers) -> RoundedColumns:
         kept = np.append(predictors, self.size)

@@ -49,7 +49,7 @@ class Root:
             return self._add_one(new)
         products = self.columns.block(new, np.concatenate([self.support, new]))
         schur = products[:, size:]
-        np.einsum("ii->i", schur)[:] += self.l2[new]
+        schur.flat[:: len(new) + 1] += self.l2[new]
         if not size:
             kept, self._store = independent_root(schur)
             self.support = new[kept]
@@ -60,7 +60,7 @@ class Root:
         schur -= projected @ projected.T
         kept, corner = independent_root(schur)
         above = self.matrix @ (projected[kept].T @ corner)
-        sizes = np.einsum("ij,ij->j", above, above) + np.einsum("ij,ij->j", corner, corner)
+        sizes = np.vecdot(above.T, above.T) + np.vecdot(corner.T, corner.T)
         count = sizes.cumsum().searchsorted(TRUSTED_SPREAD - self.spread())
         self.extend(new[kept[:count]], -above[:, :count], corner[:count, :count])
         return _without(new, kept[:count])

@@ -14,7 +14,7 @@ from linreg.arrays import Floats, Rows
 from linreg.design.limits import check_computed
 from linreg.design.matrix import Matrix
 from linreg.errors import ConvergenceError, InputError
-from linreg.solve.penalised.columns import threads_for
+from linreg.solve.penalised.columns import RowColumns, threads_for
 from linreg.solve.penalised.problem import Problem
 from linreg.solve.penalised.regression import Regression
 from linreg.solve.penalised.solution import row_shares
@@ -84,9 +84,9 @@ def _tall(
 
 def _wide(matrix: Matrix, problem: Problem, intercept: bool, ridges: Floats) -> Floats:
     check_computed(matrix.n_rows, matrix.n_rows)
-    assert problem.columns.rows is not None
+    columns = problem.columns
+    assert isinstance(columns, RowColumns)
     _, lengths, ridges = _in_one_unit(problem, ridges)
-    rows, response = problem.columns.rows[:-1] * lengths[:, None], problem.columns.rows[-1]
     # A reflection turns the intercept's direction into the first axis, which is then left out.
     normal = np.sqrt(row_shares(matrix))
     normal[0] += 1.0
@@ -96,13 +96,15 @@ def _wide(matrix: Matrix, problem: Problem, intercept: bool, ridges: Floats) -> 
         return vectors - (vectors @ normal)[:, None] * normal if intercept else vectors
 
     kept = slice(int(intercept), None)
-    kernel = reflected(reflected(rows.T @ rows).T)[kept, kept]
-    values, found = _spectrum(kernel, lambda: reflected(rows)[:, kept], ridges.min())
+    kernel = reflected(reflected(columns.kernel(lengths)).T)[kept, kept]
+    values, found = _spectrum(
+        kernel, lambda: reflected(columns.rows[:-1] * lengths[:, None])[:, kept], ridges.min()
+    )
     vectors = np.zeros((len(values), matrix.n_rows))
     vectors[:, kept] = found.T
     vectors = reflected(vectors).T
     inverses = 1 / (values[:, None] + ridges)
-    errors = vectors @ ((response @ vectors)[:, None] * inverses) / (vectors**2 @ inverses)
+    errors = vectors @ ((columns.rows[-1] @ vectors)[:, None] * inverses) / (vectors**2 @ inverses)
     return np.square(errors * problem.norms[-1]).sum(axis=0)
 
 

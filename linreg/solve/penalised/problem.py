@@ -83,7 +83,7 @@ class Problem:
         """The objective of the first solution, in the units of the data."""
         sizes = np.abs(solved.slopes[0, self.used]) * (self.factors * self.deviations[:-1])
         with np.errstate(over="ignore"):
-            error = np.square(np.nan_to_num(solved.unexplained[0]) ** 0.5 * self.baseline)
+            error = np.square(np.fmax(solved.unexplained[0], 0.0) ** 0.5 * self.baseline)
             ridge = np.square(math.sqrt(penalty * (1 - l1_ratio)) * sizes).sum()
             return float(error + penalty * l1_ratio * sizes.sum() + ridge)
 

@@ -12,7 +12,7 @@ from linreg.solve.penalised.certificate import (
     once_rounded,
     optimality_residuals,
 )
-from linreg.solve.penalised.columns import Columns, threads_for
+from linreg.solve.penalised.columns import Columns, RowColumns, threads_for
 
 # Above this share of the kernel's trace, a ridge keeps a plain solve accurate.
 FIRM_RIDGE = 1e-7
@@ -22,7 +22,7 @@ def ridge_grid(columns: Columns, l2: Floats) -> Attempts:
     """Solve for each row of ``l2``. The rows are multiples of one another."""
     shape = np.sqrt(l2[0].min() / l2[0])
     ridges = l2.min(axis=1, keepdims=True)
-    if columns.rows is not None and columns.size >= columns.rows.shape[1]:
+    if isinstance(columns, RowColumns) and columns.size >= columns.rows.shape[1]:
         return _by_kernel(columns, l2, shape, ridges)
     predictors = np.arange(columns.size)
     gram = columns.block(predictors, np.arange(columns.size + 1))
@@ -32,12 +32,10 @@ def ridge_grid(columns: Columns, l2: Floats) -> Attempts:
     return Attempts.of(Candidates.at(columns, coef, unknown, np.zeros_like(l2), l2))
 
 
-def _by_kernel(columns: Columns, l2: Floats, shape: Floats, ridges: Floats) -> Attempts:
+def _by_kernel(columns: RowColumns, l2: Floats, shape: Floats, ridges: Floats) -> Attempts:
     """Solve the dual problem, which has one unknown for each row: its residual."""
-    assert columns.rows is not None
     rows, response = columns.rows[:-1], columns.rows[-1]
-    scaled = rows if shape.min() == 1 else rows * shape[:, None]
-    kernel = scaled.T @ scaled
+    kernel = columns.kernel(shape)
     with threads_for(kernel.size):
         duals, unreachable = _duals(kernel, response, ridges)
     coef = duals @ rows.T

@@ -30,7 +30,8 @@ class PathSearch:
         self._working: Integers = np.arange(0 if self.screened else columns.size)
         start = columns.restrict(self._working) if self.screened else columns
         self.active = ActiveSet(start, np.zeros(start.size))
-        self._gradient = columns.gradient(np.zeros(columns.size))[:-1]
+        pulls = columns.gradient(np.zeros(columns.size)) if self.screened else self.active.gradient
+        self._gradient = pulls[:-1]
         self._trend = np.zeros(columns.size)
 
     @property

@@ -62,10 +62,10 @@ def from_moments(
     root_weight = math.ldexp(math.sqrt(sums[0, 0]), own.weight_exponent)
     norms[rounding.diagonal() > lengths**2 / 16] = 0.0
     # Taking a mean off in floats costs up to a digit, past which `centred` uses the expansion.
-    cancelled = np.sqrt(sums.diagonal()[1:]).clip(max=4 * lengths)
+    cancelled = np.minimum(np.sqrt(sums.diagonal()[1:]), 4 * lengths)
     offsets = np.ldexp(offsets, own.exponents[1:])
     used = _varying(norms / root_weight, centre + offsets, lambda these: _vary(plain(), these))
-    kept = np.append(used, -1)
+    kept = np.concatenate([used, [-1]])
     if len(kept) < len(norms):
         square = np.ix_(kept, kept)
         correlations, rounding = correlations[square], rounding[square]
@@ -167,7 +167,7 @@ def _vary_in_rows(matrix: Matrix, predictors: Integers) -> Booleans:
 
 
 def _centred_rounding(rounding: Floats, offsets: Floats) -> Floats:
-    cross = np.outer(offsets, rounding[0, 1:] + rounding[0, 0] * offsets / 2)
+    cross = offsets[:, None] * (rounding[0, 1:] + rounding[0, 0] / 2 * offsets)
     return rounding[1:, 1:] + cross + cross.T
 
 
