@@ -1,7 +1,7 @@
 """Read or fit Parquet files in a process whose memory is capped. Needs Linux.
 
 Usage: python -m benchmarks.capped {read,fit} CAP_IN_BYTES FILE...
-It prints the seconds, the peak resident bytes and the answer, as JSON.
+A cap of 0 is none. It prints the seconds, the peak resident bytes and the answer, as JSON.
 """
 
 from __future__ import annotations
@@ -14,15 +14,19 @@ import time
 from pathlib import Path
 
 
-def main() -> None:
-    job, cap, files = sys.argv[1], int(sys.argv[2]), sys.argv[3:]
+def limit_memory(cap: int) -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
     try:
         bytearray(cap)
     except MemoryError:
-        pass
-    else:
-        sys.exit("This system does not enforce the cap on memory.")
+        return
+    sys.exit("This system does not enforce the cap on memory.")
+
+
+def main() -> None:
+    job, cap, files = sys.argv[1], int(sys.argv[2]), sys.argv[3:]
+    if cap:
+        limit_memory(cap)
 
     import dask.dataframe as dd
 

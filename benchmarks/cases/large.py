@@ -54,29 +54,40 @@ def parquet() -> tuple[list[Path], Floats]:
 
 
 @cache
-def capped(job: str, n_files: int) -> Run:
-    # Arrow's default allocator reserves a gigabyte at once, which would count against the cap.
+def in_child(job: str, n_files: int, cap: int = 0) -> Run:
     # Two workers, so that the partitions in flight do not depend on the machine.
-    settings = {"ARROW_DEFAULT_MEMORY_POOL": "system", "DASK_NUM_WORKERS": "2"}
-    command = [sys.executable, "-m", "benchmarks.capped", job, str(CAP), *parquet()[0][:n_files]]
+    settings = {"DASK_NUM_WORKERS": "2", "TQDM_DISABLE": "1"}
+    if cap:
+        # The cap counts address space, which both default allocators keep after it is freed.
+        settings |= {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_MMAP_THRESHOLD_": "1000000"}
+    command = [sys.executable, "-m", "benchmarks.capped", job, str(cap), *parquet()[0][:n_files]]
     return Run(*json.loads(subprocess.check_output(command, env=os.environ | settings)))
 
 
-def parquet_time() -> Result:
-    fit, read = capped("fit", FILES), capped("read", FILES)
-    result = bounded(fit.seconds, 2, "reading the columns", read.seconds, "seconds")
+def checked(result: Result, fit: Run) -> Result:
     right = digits([fit.answer], [parquet()[1]]) >= 6
     return result if right else result._replace(fault="linreg disagrees")
 
 
+def parquet_time() -> Result:
+    fit, read = in_child("fit", FILES), in_child("read", FILES)
+    return checked(bounded(fit.seconds, 2, "reading the columns", read.seconds, "seconds"), fit)
+
+
 def parquet_memory() -> Result:
-    whole, tenth = capped("fit", FILES), capped("fit", FILES // 10)
+    whole, tenth = in_child("fit", FILES), in_child("fit", FILES // 10)
     return bounded(whole.peak, 1.25, "a tenth of the rows", tenth.peak, "bytes")
 
 
+def parquet_under_cap() -> Result:
+    fit = in_child("fit", FILES, CAP)
+    return checked(bounded(fit.peak, 1, "the cap", CAP, "bytes"), fit)
+
+
 if sys.platform == "linux":
-    row("Dask, time for 4.2 GB of Parquet under a 1 GB cap")(parquet_time)
+    row("Dask, time for 4.2 GB of Parquet")(parquet_time)
     row("Dask, peak memory for 4.2 GB of Parquet")(parquet_memory)
+    row("Dask, 4.2 GB of Parquet under a 1 GB cap")(parquet_under_cap)
 
 
 @row("Dask array, 2,000,000 x 15")
