@@ -1,3 +1,4 @@
+import contextlib
 import re
 from pathlib import Path
 
@@ -6,9 +7,11 @@ import matplotlib
 import pytest
 from matplotlib import pyplot
 
+from linreg import ConvergenceError
 from tests.support.lm import random_table
 
-ROWS = {"input": 32, "least-squares": 32, "saving": 32, "plots-and-tables": 32, "large-data": 10**6}
+ON_CARS = "input least-squares saving plots-and-tables penalised descent estimators"
+ROWS = dict.fromkeys(ON_CARS.split(), 32) | {"large-data": 10**6}
 
 
 @pytest.mark.parametrize("page", ROWS)
@@ -21,6 +24,9 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     dd.from_pandas(trips, npartitions=2).to_parquet("trips/")
     names = {}
     # Clusters are tested in tests/dask, on loopback and with no dashboard.
-    exec("\n".join(example for example in examples if "Client" not in example), names)
+    for example in (example for example in examples if "Client" not in example):
+        refused = "# ConvergenceError" in example
+        with pytest.raises(ConvergenceError) if refused else contextlib.nullcontext():
+            exec(example, names)
     pyplot.close("all")
     assert names["fit"].n_obs == ROWS[page]
