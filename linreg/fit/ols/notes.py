@@ -13,6 +13,7 @@ from linreg.arrays import Booleans, Floats
 from linreg.design.matrix import Matrix
 from linreg.errors import warn
 from linreg.fit.base import coefficient_names
+from linreg.fit.notes import LISTED, announced, constant_response_note
 from linreg.inference.covariance import Covariance
 from linreg.inference.goodness import df_residual, r_squared
 from linreg.inference.leverage import NO_SLACK, leverages
@@ -22,15 +23,10 @@ from linreg.solve.solution import Solution
 if TYPE_CHECKING:
     from linreg.design import Design, Recipe
 
-# A note spells out this many names, rows or relations, and counts the rest.
-LISTED = 8
-
 
 def report(design: Design, solution: Solution, covariance: Covariance) -> tuple[str, ...]:
     """Warn of each note, and return them. Notes are saved, so only a warning may name rows."""
-    notes = (*design.notes, *_on_coefficients(design.recipe, solution))
-    for note in notes:
-        warn(note)
+    notes = announced(*design.notes, *_on_coefficients(design.recipe, solution))
     if note := _on_covariance(design.recipe, solution, covariance):
         warn(f"{note} {_pinned_rows(design, solution, covariance)}".strip())
         return (*notes, note)
@@ -42,11 +38,7 @@ def _on_coefficients(recipe: Recipe, solution: Solution) -> Iterator[str]:
     if solution.rank < len(names):
         yield aliasing_note(solution, names)
     if math.isnan(r_squared(solution)):
-        state = "constant" if solution.intercept else "zero in every row"
-        yield (
-            f"The response '{recipe.response}' is {state}, so there is no variation to "
-            "explain. R-squared and the F test are undefined (NaN)."
-        )
+        yield constant_response_note(recipe, "R-squared and the F test are")
     if df_residual(solution) == 0:
         yield (
             "There are as many coefficients as rows, so the fit is exact and no degrees of "
