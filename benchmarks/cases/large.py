@@ -80,7 +80,11 @@ def parquet_memory() -> Result:
 
 
 def parquet_under_cap() -> Result:
-    fit = in_child("fit", FILES, CAP)
+    try:
+        fit = in_child("fit", FILES, CAP)
+    except subprocess.CalledProcessError:
+        result = bounded(in_child("fit", FILES).peak, 1, "the cap", CAP, "bytes")
+        return result._replace(fault="failed under the cap; measured without it")
     return checked(bounded(fit.peak, 1, "the cap", CAP, "bytes"), fit)
 
 
