@@ -35,6 +35,8 @@ _HOMES = {
     "penalty_path": "fit.penalised.path",
     "ridge": "fit.penalised.fitters",
 }
+# The estimators need an extra, so a star import leaves them out.
+__all__ = sorted({*_MODULES, *_HOMES} - {"estimators"})
 
 
 def __getattr__(name: str) -> Any:
