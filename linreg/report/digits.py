@@ -6,6 +6,7 @@ import numbers
 DIGITS = 4
 DIGITS_WITHOUT_ERROR = 6
 MAX_DIGITS = 10
+MAX_PLACES = 10
 # Outside these powers of ten, zeros are harder to count than an exponent is to read.
 FIXED_EXPONENTS = range(-4, 9)
 SMALLEST_P = 1e-300
@@ -16,8 +17,8 @@ def format_number(value: float, digits: int = DIGITS) -> str:
 
     Examples
     --------
-    >>> [format_number(v) for v in (12000, 0.718343, 170.2094, 2.0, 0.9999971, 3.25e160)]
-    ['12,000', '0.7183', '170.21', '2', '0.999997', '3.25e+160']
+    >>> [format_number(v) for v in (12000, 0.718343, 4170.2094, 2.0, 0.9999971, 3.25e160)]
+    ['12,000', '0.7183', '4,170.21', '2', '0.999997', '3.25e+160']
     """
     if isinstance(value, numbers.Integral):
         return f"{value:,}"
@@ -27,8 +28,8 @@ def format_number(value: float, digits: int = DIGITS) -> str:
         digits = max(digits, min(-_exponent(1 - value), MAX_DIGITS))
     if _exponent(value) in FIXED_EXPONENTS:
         digits = max(digits, _exponent(value) + 3)  # Hundredths, to compare AICs by.
-    text = _significant(value, digits)
-    if float(text) != value:
+    text = _significant(value, digits, separator=",")
+    if float(text.replace(",", "")) != value:
         return text
     mantissa, e, exponent = text.partition("e")
     return mantissa.rstrip("0").rstrip(".") + e + exponent if value else "0"
@@ -65,20 +66,22 @@ def format_estimate(value: float, error: float) -> str:
     ('-0.041215', '29.5999')
     """
     if not (math.isfinite(value) and 0 < error < math.inf):
-        return format_number(float(value), DIGITS_WITHOUT_ERROR)
+        return format_number(float(value), DIGITS_WITHOUT_ERROR).replace(",", "")
     last_place = _exponent(error) - DIGITS + 1
     digits = _exponent(value) - last_place + 1
-    if digits <= MAX_DIGITS and _exponent(max(abs(value), error)) in FIXED_EXPONENTS:
+    size = _exponent(max(abs(value), error))
+    # The small errors of a large table stay in the notation of the estimates beside them.
+    if digits <= MAX_DIGITS and (size in FIXED_EXPONENTS or -MAX_PLACES <= last_place < 0):
         return f"{value:z.{max(0, -last_place)}f}"
     if digits < 1 or value == 0:
         return "0"
     return _significant(value, min(digits, MAX_DIGITS))
 
 
-def _significant(value: float, digits: int) -> str:
+def _significant(value: float, digits: int, separator: str = "") -> str:
     exponent = _exponent(value)
     if exponent in FIXED_EXPONENTS:
-        return f"{value:z.{max(0, digits - 1 - exponent)}f}"
+        return f"{value:z{separator}.{max(0, digits - 1 - exponent)}f}"
     return f"{value:.{digits - 1}e}"
 
 

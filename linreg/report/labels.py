@@ -12,6 +12,8 @@ from linreg.arrays import Booleans, Floats, Integers
 from linreg.report import canvas
 
 LABELLED_ROWS = 3
+# The lines of text that a legend takes along the foot of the axes.
+LEGEND_LINES = 1.8
 # Where a name may start: points to either side of its row, and lines of text above it.
 PLACES = np.array(
     [
@@ -85,6 +87,8 @@ def _clutter(ax: Axes, centres: Floats, half: Floats) -> Floats:
             corners = _on_page(ax, line.get_xydata())
             spots = np.linspace(corners[:-1], corners[1:], 2 + 100 // len(corners)).reshape(-1, 2)
             cost += CROSSED_LINE * _within(centres, half, spots).any(axis=1)
+    if ax.get_legend():
+        cost += OVERLAP * (centres[:, 1] - half[..., 1] < LEGEND_LINES * canvas.line_height())
     return cost + np.maximum(np.abs(centres - size / 2) + half - size / 2, 0).sum(axis=1)
 
 

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 
 from linreg.arrays import Floats
 from linreg.report import canvas
-from linreg.report.labels import label_points, most_extreme
+from linreg.report.labels import LEGEND_LINES, label_points, most_extreme
 from linreg.report.points import draw_points, draw_smooth
 
 COOK_LEVELS = {0.5: "--", 1.0: "-."}
@@ -139,12 +139,23 @@ def _draw_cook_contours(ax: Axes, rank: int) -> None:
     bottom, top = ax.set_ylim(ax.get_ylim())
     last = min(ax.get_xlim()[1], 0.999)
     leverage = np.linspace(last / 100, last, 100)
-    visible = False
+    contours = {}
     for level, linestyle in COOK_LEVELS.items():
         residual = np.sqrt(level * rank * (1 - leverage) / leverage)
         if residual[-1] < max(top, -bottom):
             both = np.r_[leverage, np.nan, leverage], np.r_[residual, np.nan, -residual]
-            ax.plot(*both, label=f"Cook's distance {level:g}", **canvas.guide(linestyle))
-            visible = True
-    if visible:
-        ax.legend(loc="best", fontsize="x-small")
+            label = f"Cook's distance {level:g}"
+            [line] = ax.plot(*both, label=label, **canvas.guide(linestyle))
+            contours[f"{level:g}" if contours else label] = line
+    if contours:
+        # Small axes have no empty corner, so the legend gets a strip of its own below the rows.
+        share = min(LEGEND_LINES * canvas.line_height() / canvas.size_in_points(ax)[1], 0.5)
+        ax.set_ylim(top - (top - bottom) / (1 - share), top)
+        ax.legend(
+            contours.values(),
+            contours,
+            loc="lower left",
+            ncols=len(contours),
+            fontsize="x-small",
+            columnspacing=1,
+        )

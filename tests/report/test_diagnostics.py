@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import pyplot
 from numpy.testing import assert_allclose
 
 import linreg
@@ -68,6 +69,18 @@ def test_names_do_not_overlap():
     for ax in drawn(FITS["plain"]()).axes:
         boxes = [super(type(text), text).get_window_extent().padded(-1) for text in ax.texts]
         assert [box.count_overlaps(boxes) for box in boxes] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("formula", ["mpg ~ .", "mpg ~ wt + hp", "hp ~ wt + qsec"])
+def test_the_legend_hides_no_row_or_name_on_small_axes(formula):
+    figure, ax = pyplot.subplots(figsize=(3.3, 2.7), layout="constrained")
+    plots.residuals_vs_leverage(linreg.ols(formula, CARS), ax)
+    figure.canvas.draw()
+    legend = ax.get_legend().get_window_extent()
+    names = [super(type(text), text).get_window_extent() for text in ax.texts]
+    assert legend.count_overlaps(names) == 0
+    assert legend.count_contains(ax.transData.transform(points(ax))) == 0
+    assert legend.x1 < ax.bbox.x1
 
 
 def test_many_rows_are_thinned_but_every_outlier_stays():

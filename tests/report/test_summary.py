@@ -133,12 +133,26 @@ def test_a_table_with_no_terms_is_left_out():
         assert "Estimate" not in text
 
 
+def test_a_large_fit_keeps_one_notation_and_groups_its_thousands():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0, 1000, size=(200_000, 2))
+    fit = linreg.ols(X, 30 - 0.04 * X[:, 0] + rng.normal(0, 2, len(X)))
+    lines = {words[0]: words[1:] for words in map(str.split, str(fit.summary()).splitlines())}
+    assert lines["F"][0] == f"{fit.f_statistic:,.2f}"
+    assert lines["AIC"] == [f"{fit.aic:,.2f}"]
+    cells = Page(fit.summary().to_html()).cells
+    for name in ("x1", "x2"):
+        estimate, error = cells[cells.index(name) + 1 :][:2]
+        assert (estimate, error) == (f"{fit.coef[name]:.8f}", f"{fit.std_errors[name]:.8f}")
+
+
 def test_printed_numbers_are_as_accurate_as_promised():
     rng = np.random.default_rng(0)
     for _ in range(3000):
         value = rng.normal() * 10.0 ** rng.choice([rng.integers(-12, 12), rng.integers(-290, 290)])
         error = abs(value) * 10 ** rng.uniform(-14, 6)
-        assert float(format_number(value)) == pytest.approx(value, rel=5e-4, abs=0)
+        printed = float(format_number(value).replace(",", ""))
+        assert printed == pytest.approx(value, rel=5e-4, abs=0)
         allowed = max(1e-3 * error, 5e-10 * abs(value))
         assert abs(float(format_estimate(value, error)) - value) <= allowed
         assert len(format_estimate(value, error)) <= 17
@@ -148,7 +162,7 @@ def test_printed_numbers_are_as_accurate_as_promised():
     ("text", "expected"),
     [
         (format_number(100.0), "100"),
-        (format_number(1e8), "100000000"),
+        (format_number(1e8), "100,000,000"),
         (format_number(1e20), "1e+20"),
         (format_number(-0.0), "0"),
         (format_number(0.99996), "0.99996"),
