@@ -1,6 +1,8 @@
 """What a Dask fit reads, how much it holds, and what it shows while it works."""
 
+import gc
 import tracemalloc
+import weakref
 
 import dask
 import dask.array as da
@@ -99,3 +101,22 @@ def test_changing_the_array_behind_a_dask_array_changes_nothing():
     before = fit.residuals.compute()
     x[:] = 0
     assert fit.residuals.compute().equals(before)
+
+
+def test_a_partition_is_freed_without_waiting_for_the_garbage_collector():
+    numbers, partitions = DATA.select_dtypes("number").reset_index(drop=True), []
+
+    def read(_):
+        partition = numbers.copy()
+        partitions.append(weakref.ref(partition))
+        return partition
+
+    gc.disable()
+    try:
+        frame = dd.from_map(read, range(PARTS), meta=numbers[:0], enforce_metadata=False)
+        linreg.ols("y ~ .", frame)
+        alive = [partition() is not None for partition in partitions]
+    finally:
+        gc.enable()
+    assert len(alive) >= PARTS
+    assert not any(alive)

@@ -108,13 +108,11 @@ class PandasTable(Table):
 
     def __init__(self, frame: Any) -> None:
         self.frame, self.keys = frame, frame.columns.tolist()
-        super().__init__(self.keys, len(frame), self._series, frame.index)
-
-    def _series(self, position: int) -> Any:
-        key = self.keys[position]
-        series = self.frame[key] if isinstance(key, str) else self.frame.iloc[:, position]
-        self.owners.append(series)
-        return series
+        owners: list[Any] = []
+        # A bound method would make a cycle, and keep each Dask partition until a collection.
+        fetch = functools.partial(_owned_series, frame, self.keys, owners)
+        super().__init__(self.keys, len(frame), fetch, frame.index)
+        self.owners = owners
 
     @functools.cached_property
     def _precisions(self) -> list[int | None]:
@@ -147,6 +145,12 @@ class PandasTable(Table):
             self.owners.append(self.frame.iloc[:, chosen])
             blocks.append(self.owners[-1].to_numpy())
         return blocks
+
+
+def _owned_series(frame: Any, keys: list[Any], owners: list[Any], position: int) -> Any:
+    key = keys[position]
+    owners.append(frame[key] if isinstance(key, str) else frame.iloc[:, position])
+    return owners[-1]
 
 
 def _is_plain(dtype: Any) -> bool:
