@@ -62,9 +62,16 @@ def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterato
     if len(tasks) < 2:
         yield from map(work, tasks)
         return
+    with serial_blas() as threads:
+        yield from map(work, tasks) if threads == 1 else _in_pool(work, tasks, threads)
+
+
+def _in_pool(
+    work: Callable[[Task], Result], tasks: Sequence[Task], threads: int
+) -> Iterator[Result]:
     from concurrent.futures import ThreadPoolExecutor
 
-    with serial_blas() as threads, ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         running: deque[Future[Result]] = deque()
         for task in tasks:
             running.append(pool.submit(work, task))

@@ -22,6 +22,10 @@ Result = TypeVar("Result")
 
 BLOCK_CELLS = 2**17
 MIN_BLOCK_ROWS = 1024
+# A block's products are a square, which must not cost more to add up than to make.
+ROWS_PER_COLUMN = 4
+# With less work than this, starting a thread costs more than it saves.
+MIN_TASK_BLOCKS = 3
 BLOCKS_PER_TASK = 16
 # Enough tasks to share out evenly. It is fixed, so that sums do not depend on the machine.
 TASK_MULTIPLE = 8
@@ -128,7 +132,8 @@ class Matrix:
         """Call ``work`` on runs of blocks that together cover each row once, in threads."""
         blocks = self._blocks()
         count = TASK_MULTIPLE * math.ceil(len(blocks) / (TASK_MULTIPLE * BLOCKS_PER_TASK))
-        count = min(count, math.ceil(len(blocks) / 2))
+        count = min(count, math.ceil(len(blocks) / MIN_TASK_BLOCKS))
+        count -= count % 2 if count > 1 else 0
         return in_threads(work, [blocks[run] for run in _even_slices(len(blocks), count)])
 
     def map_rows(self, function: Callable[[Rows], Floats], *shape: int) -> Floats:
@@ -159,13 +164,28 @@ class Matrix:
             start = place[piece.start]
             target = slice(start, start + piece.values.shape[1])
             offset = None if shift is None else shift[piece.columns]
-            _fill_numbers(values[:, target], piece.values[source], offset)
+            _fill_numbers(values[:, target], _gathered(piece.values, source), offset)
             if piece.low is not None:
                 low = np.zeros_like(values) if low is None else low
                 low[:, target] = piece.low[source]
         response = 0.0 if self.response is None else self.response[rows]
         np.subtract(response, 0.0 if shift is None else shift[-1], out=values[:, -1])
         return Block(columns, values, low, None if self.weights is None else self.weights[rows])
+
+    def dot(self, vector: Floats) -> Floats:
+        """``[1, X] @ vector`` in plain floats, straight from the caller's arrays."""
+
+        def combine(rows: Rows) -> Floats:
+            source, total = self._in_input(rows), vector[:1]
+            for piece in self.pieces:
+                if isinstance(piece, Numbers):
+                    total = total + _gathered(piece.values, source) @ vector[piece.columns]
+                    continue
+                effects = (vector[piece.columns] * (piece.columns > 0))[piece.codes[source]]
+                total = total + effects * (1.0 if piece.values is None else piece.values[source])
+            return total
+
+        return self.map_rows(combine)
 
     def dense(self, rows: Rows = slice(None)) -> Floats:
         """Those rows of ``X`` in one new array, for work that needs them all at once."""
@@ -195,7 +215,8 @@ class Matrix:
     def _blocks(self) -> list[Rows]:
         factors = self._long_factors()
         width = self.width - sum(np.count_nonzero(factor.columns) for factor in factors)
-        size = max(MIN_BLOCK_ROWS, BLOCK_CELLS // (width + 16 * len(factors)))
+        size = BLOCK_CELLS // (width + 16 * len(factors))
+        size = max(size, MIN_BLOCK_ROWS, min(ROWS_PER_COLUMN * width, 4 * MIN_BLOCK_ROWS))
         if not factors:
             return list(_even_slices(self.n_rows, math.ceil(self.n_rows / size)))
         # In level order a block meets few levels, so it needs few of their columns.
@@ -226,6 +247,17 @@ def _even_slices(length: int, count: int) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
+def _gathered(values: NDArray[Any], rows: Rows) -> NDArray[Any]:
+    """Columns that lie apart in memory are far quicker to pick from one at a time."""
+    apart = values.strides[0] == values.itemsize and len(values) > MIN_BLOCK_ROWS
+    if isinstance(rows, slice) or not apart:
+        return values[rows]
+    picked = np.empty((values.shape[1], len(rows)), values.dtype)
+    for column, target in zip(values.T, picked, strict=True):
+        column.take(rows, out=target, mode="clip")
+    return picked.T
+
+
 def _fill_numbers(target: Floats, values: NDArray[Any], shift: Floats | None) -> None:
     if shift is None:
         target[...] = values
@@ -236,7 +268,7 @@ def _fill_numbers(target: Floats, values: NDArray[Any], shift: Floats | None) ->
 
 def _fill_indicators(values: Floats, piece: Indicators, source: Rows, place: Integers) -> None:
     targets = place[piece.columns]
-    values[:, targets] = 0.0
+    values[:, targets[targets > 0]] = 0.0
     entries = 1.0 if piece.values is None else piece.values[source]
     values[np.arange(len(values)), targets[piece.codes[source]]] = entries
     values[:, 0] = 1.0  # Levels with no column of their own wrote here.

@@ -18,6 +18,7 @@ from linreg.rounding import two_product, two_sum
 SAMPLE_ROWS = 128
 # Magnitudes within 2**±100 are left unscaled, which saves a multiplication of every cell.
 PLAIN_EXPONENT = 100
+MILD_CANCELLATION = 16.0
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,16 @@ class Coordinates:
         if block.low is not None:
             np.add(block.values, block.low, out=block.values)
         return block
+
+    def unshifted(self, vector: Floats, size: float) -> Floats | None:
+        """The same combination of ``[1, X]`` for the data as given, whose values are near ``size``.
+
+        That saves shifting every cell. It is None if the offsets would then cancel digits.
+        """
+        terms = self.shift[:-1] * vector
+        if self.exponents.any() or not math.hypot(*terms.tolist()) <= MILD_CANCELLATION * size:
+            return None
+        return np.append(vector[0] - terms.sum(), vector[1:])
 
     def exactly(self, block: Block) -> list[Floats]:
         """An unshifted block in these coordinates, as an expansion. It uses the block up."""

@@ -82,7 +82,8 @@ def solve_moments(
         else:
             found = eliminate_in_floats(moments, intercept)
         if found is None:
-            slices += min(slices, 2)
+            # What defeats floats is most often an aliased column, which takes four slices.
+            slices = max(slices + 2, 4)
             continue
         found, excess = _checked(found, moments, intercept, rows)
         if excess <= 1:

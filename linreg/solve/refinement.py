@@ -15,6 +15,7 @@ from linreg.arrays import Floats, Rows
 from linreg.design.matrix import Matrix
 from linreg.solve.accuracy import Sensitivity
 from linreg.solve.basis import Basis
+from linreg.solve.coordinates import SAMPLE_ROWS
 from linreg.solve.elimination import Elimination, unshifted_constants
 from linreg.solve.extended import EPSILON, add, matmul, parts_for, relative_error
 
@@ -30,9 +31,12 @@ def refine(
     units[:, 0] *= intercept
     size = math.hypot(*(basis.norms * basis.vectors[0, :, -1]))
     relative = rounding[:-1, :-1].diagonal().max() / basis.norms[:-1].max() ** 2
-    # Where the moments cannot see the residual, expect the rounding of y to be all there is.
-    least = EPSILON * size / 8
-    residual = basis.lengths[-1] if basis.lengths[-1] > 1e-6 * size else least
+    residual, least = basis.lengths[-1], EPSILON * size / 8
+    if residual < 1e-6 * size:
+        # The moments cannot see so small a residual, but a few rows can.
+        sample = matrix.take(np.arange(0, matrix.n_rows, matrix.n_rows // SAMPLE_ROWS + 1))
+        square = _residual_products(sample, basis, 1)[1] * matrix.n_rows / sample.n_rows
+        residual = math.sqrt(square) / 2 if square > (256 * least) ** 2 else least
     for _ in range(MAX_PASSES):
         cancellation = 2 * size / residual * math.sqrt(matrix.n_rows)
         slices = basis.slices_for(cancellation, tolerance)

@@ -11,6 +11,7 @@ import numpy as np
 
 from linreg.arrays import Booleans, Floats, Rows
 from linreg.design.matrix import Matrix
+from linreg.errors import InputError
 from linreg.solve.basis import Basis
 from linreg.solve.coordinates import Coordinates
 from linreg.solve.cross_products import ROUNDED
@@ -51,7 +52,11 @@ class Solution:
         effects[0] += own.shift[-1] * basis.lengths[0]
         effects = np.ldexp(effects[1 - intercept :], own.exponents[-1] + own.weight_exponent)
         rounding = moments.data_rounding
-        return cls(intercept, moments.n_rows, moments.slices, basis, effects, rounding, moments)
+        solution = cls(intercept, moments.n_rows, moments.slices, basis, effects, rounding, moments)
+        if own.exponents.any():
+            with np.errstate(over="ignore", invalid="ignore"):
+                require_finite(solution.coef[~solution.aliased])
+        return solution
 
     @cached_property
     def aliased(self) -> Booleans:
@@ -95,9 +100,9 @@ class Solution:
 
     def predict(self, matrix: Matrix) -> Floats:
         basis, own = self.basis, self.basis.coordinates
-        vector = -basis.vectors[:, :, -1:]
-        vector[:, -1] = 0.0
-        slices = basis.slices_for(basis.sizes[-1] / (basis.norms[-1] or 1.0), 1e-14)
+        vector, slices, plain = self._predictor
+        if plain is not None:
+            return matrix.dot(plain)
         predictors = replace(matrix, response=None)
         fitted = predictors.map_rows(
             lambda rows: basis.combine(predictors, rows, vector, slices)[:, 0] + own.shift[-1]
@@ -205,6 +210,19 @@ class Solution:
         return self.column_rounding @ np.abs(self.basis.vectors[0])
 
     @cached_property
+    def _predictor(self) -> tuple[Floats, int, Floats | None]:
+        """The coefficients in coordinates, the slices they need, and a plain form if it is safe."""
+        basis, own = self.basis, self.basis.coordinates
+        vector = -basis.vectors[:, :, -1:]
+        vector[:, -1] = 0.0
+        slices = basis.slices_for(basis.sizes[-1] / (basis.norms[-1] or 1.0), 1e-14)
+        plain = own.unshifted(vector[0, :-1, 0], basis.norms[-1] / basis.norms[0])
+        if slices > 1 or plain is None:
+            return vector, slices, None
+        plain[0] += own.shift[-1]
+        return vector, slices, plain
+
+    @cached_property
     def _whitener(self) -> tuple[Floats, Floats, int]:
         basis = self.basis
         inverse = basis.inverse_lengths[1 - self.intercept :]
@@ -221,6 +239,13 @@ class Solution:
         exponents = self.basis.coordinates.exponents
         multiples = 0.0 - self.basis.unshifted[self._terms, column]
         return np.ldexp(multiples, exponents[column] - exponents[self._terms])
+
+
+def require_finite(*coefficients: Floats) -> None:
+    if not all(np.isfinite(values).all() for values in coefficients):
+        raise InputError(
+            "A coefficient is too large for a float. Rescale the response or the predictors."
+        )
 
 
 def _times_power_of_two(values: Floats, exponent: int) -> Floats:

@@ -1,6 +1,7 @@
 """The accuracy promise: within 1e-11 of the exact rational solution, with default settings."""
 
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
@@ -72,3 +73,22 @@ def test_a_long_factor_matches_its_dummies():
     dummies = (level[:, None] == np.arange(1, 45)).astype(float)
     exact = exact_fit(np.column_stack([dummies, t]), data["y"])
     assert_exact(linreg.ols("y ~ C(g) + t", data), exact)
+
+
+def test_a_slope_past_the_range_of_floats_is_refused():
+    with pytest.raises(linreg.InputError, match="too large for a float"):
+        linreg.ols(1e-320 * np.arange(1, 9), [12, 11, 17, 14, 20, 26, 19, 27])
+
+
+@pytest.mark.parametrize("offset", [0, 3, 1e4, 1.7e9])
+@pytest.mark.parametrize("fitter", [linreg.ols, partial(linreg.ridge, penalty=0)])
+def test_predictions_keep_their_digits_at_any_offset(fitter, offset):
+    rng = np.random.default_rng(4)
+    X = np.asfortranarray(offset + rng.normal(size=(2000, 3)))
+    y = 10 + (X - offset) @ [1.0, -2.0, 0.5] + rng.normal(size=len(X))
+    intercept, *slopes = exact_fit(X, y).coef
+    exact = [intercept + np.dot(slopes, [Fraction(value) for value in row]) for row in X[:50]]
+    X_with_gap = X.copy(order="F")
+    X_with_gap[-1] = np.nan
+    found = fitter(X, y).predict(X_with_gap)[:50]
+    np.testing.assert_allclose(found, np.array(exact, float), rtol=0, atol=1e-13)

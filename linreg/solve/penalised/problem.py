@@ -10,10 +10,10 @@ from functools import cached_property
 import numpy as np
 
 from linreg.arrays import Floats, Integers
-from linreg.errors import InputError
 from linreg.solve.penalised.columns import RoundedColumns
 from linreg.solve.penalised.precise import PreciseColumns
 from linreg.solve.penalised.solution import Solutions
+from linreg.solve.solution import require_finite
 
 # No gradient is above 1, so any larger lasso weight has the same effect.
 LARGEST_L1 = 4.0
@@ -108,10 +108,7 @@ class Problem:
             slopes[:, self.used] = self._slopes(coef, penalties, l1_ratio)
             levels = self.offsets[-1] - slopes @ self.offsets[:-1]
             intercepts = self.centre[-1] - slopes @ self.centre[:-1] + levels
-        if not np.isfinite(intercepts).all() or not np.isfinite(slopes).all():
-            raise InputError(
-                "A coefficient is too large for a float. Rescale the response or the predictors."
-            )
+        require_finite(intercepts, slopes)
         return Solutions(self.centre, levels, intercepts, slopes, gaps, squares)
 
     def _root_l2(self, penalties: Floats, l1_ratio: float) -> Floats:

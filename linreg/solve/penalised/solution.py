@@ -74,6 +74,10 @@ class PenalisedSolution:
     level: float
 
     def predict(self, matrix: Matrix) -> Floats:
+        own = Coordinates(np.append(0.0, self.centre), np.zeros(matrix.width, dtype=np.int32))
+        vector = np.append(self.centre[-1] + self.level, self._slopes)
+        if (plain := own.unshifted(vector, abs(self.centre[-1]))) is not None:
+            return matrix.dot(plain)
         # Rows with no response read as zero, so their residual is minus the prediction.
         origin = np.append(self.centre[:-1], 0.0)
         return self.centre[-1] - self._residuals(replace(matrix, response=None), origin)
@@ -81,9 +85,12 @@ class PenalisedSolution:
     def residuals(self, matrix: Matrix) -> Floats:
         return self._residuals(matrix, self.centre)
 
+    @property
+    def _slopes(self) -> Floats:
+        return self.coef[len(self.coef) + 1 - len(self.centre) :]
+
     def _residuals(self, matrix: Matrix, centre: Floats) -> Floats:
-        slopes = self.coef[None, len(self.coef) - matrix.n_predictors :]
-        return _residuals(matrix, centre, np.array([self.level]), slopes)[:, 0]
+        return _residuals(matrix, centre, np.array([self.level]), self._slopes[None])[:, 0]
 
 
 def row_shares(matrix: Matrix) -> Floats:
