@@ -69,12 +69,12 @@ def aliasing_note(solution: Solution, names: Sequence[str]) -> str:
     ]
     if len(relations) == 1:
         return (
-            f"'{names[min(relations)]}' is aliased: {equations[0]} in every row, so it adds "
+            f"'{names[min(relations)]}' is aliased: {equations[0]} to within rounding, so it adds "
             "nothing and its coefficient is NaN."
         )
     return (
         f"{len(relations):,} columns are aliased, so they add nothing and their coefficients "
-        f"are NaN. In every row, {_listed(equations, '; ')}."
+        f"are NaN. To within rounding, {_listed(equations, '; ')}."
     )
 
 
