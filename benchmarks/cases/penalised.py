@@ -85,8 +85,15 @@ def path(n: int, d: int, correlation: float, smallest: float, *targets: Target) 
         columns = np.subtract(X, X.mean(axis=0), order="F")
         return [solver(columns, y - y.mean(), alphas=alphas, **options)[1].T]
 
+    def from_gram() -> list[Floats]:
+        """Given the products, scikit-learn's quickest way needs no copy in Fortran order."""
+        columns, target = X - X.mean(axis=0), y - y.mean()
+        products = {"precompute": columns.T @ columns, "Xy": target @ columns, "check_input": False}
+        return [linear_model.lasso_path(columns, target, alphas=alphas, **products)[1].T]
+
+    from_rows = partial(centred, linear_model.lasso_path, precompute=False, copy_X=False)
     rivals: dict[str, Any] = {
-        "scikit-learn": partial(centred, linear_model.lasso_path, precompute=n > d, copy_X=False),
+        "scikit-learn": from_gram if n > d else from_rows,
         "glmnet": glmnet(X, y, alphas),
     }
     if X.size > LARGE and n < d:
