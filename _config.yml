@@ -58,6 +58,7 @@ sphinx:
     autodoc_typehints: none
     default_role: py:obj
     napoleon_use_ivar: true
+    napoleon_use_param: false
     napoleon_use_rtype: false
     # Docstrings name arguments and other libraries' types, which an offline site cannot link.
     nitpick_ignore_regex: [["py:.*", "(?!linreg\\.).*"]]

@@ -26,8 +26,10 @@ class FTest:
     ----------
     f : float
         The statistic.
-    df, df_residual : int
-        Its degrees of freedom: the number of restrictions, and the larger model's residual ones.
+    df : int
+        The number of restrictions.
+    df_residual : int
+        The residual degrees of freedom of the larger model.
     p : float
         The chance of an F this large if the restrictions hold.
     """

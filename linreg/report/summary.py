@@ -30,8 +30,10 @@ class Summary:
     Attributes
     ----------
     title : str
-    facts, statistics : sequence of (label, value)
-        What stands above and below the table. A value is text or a number.
+    facts : sequence of (label, value)
+        What stands above the table. A value is text or a number.
+    statistics : sequence of (label, value)
+        What stands below it.
     table : pandas.DataFrame
         A row for each term, unrounded. The columns ``estimate``, ``std_error``, ``t``, ``p``,
         ``lower`` and ``upper`` get their usual headings and digits. Any other keeps its name.

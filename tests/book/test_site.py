@@ -24,6 +24,8 @@ PROSE = """\
 
 See [the paper](bibliography.md#zou2005) and [forward](api.md#linreg.spec.forward).
 
+If $w$ is $0$, the line is level.
+
 ## How claims are checked
 """
 CODE = """\
@@ -58,6 +60,7 @@ def folder(tmp_path_factory):
     (chapters / "api.md").write_text("# API\n\n<!-- linreg.spec -->\n")
     (chapters / "bias.txt").write_text("0")
     cells = [new_markdown_cell(PROSE), new_code_cell(CODE, metadata={"tags": ["solution"]})]
+    cells.append(new_code_cell("book.source(spec.forward)"))
     metadata = nbformat.read(ROOT / "chapters/model.ipynb", as_version=4).metadata
     nbformat.write(new_notebook(cells=cells, metadata=metadata), chapters / "notation.ipynb")
     result = build(folder)
@@ -95,6 +98,18 @@ def test_plain_markup_gains_citations_links_and_folds(pages):
     assert "Zou and Hastie (2005)" in article.text.replace("\xa0", " ")
     assert article.select('a[href="api.html#linreg.spec.forward"]')
     assert "Proved" in article.select_one("details.solution").text
+
+
+def test_punctuation_stays_with_the_maths_before_it(pages):
+    (bound,) = pages["notation"].select(".unbroken")
+    assert bound.text == r"\(0\),"
+    assert bound.parent.text == r"If \(w\) is \(0\), the line is level."
+
+
+def test_a_listing_shows_without_the_call_that_made_it(pages):
+    text = pages["notation"].article.text
+    assert "def forward(" in text
+    assert "book.source" not in text
 
 
 def test_the_download_is_the_notebook_as_committed(folder):

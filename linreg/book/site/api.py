@@ -10,6 +10,8 @@ from linreg.book.site.ledger import Entry, derivation
 from linreg.book.witness import spec_functions
 
 _MARKER = re.compile(r"<!-- (?P<module>linreg[\w.]*) -->")
+# What most readers come for goes first. The rest follows by name.
+_LEADING = ("ols", "polynomial", "ridge", "lasso", "elastic_net", "Fit", "OLSFit", "PenalisedFit")
 
 
 def fill(page: str, ledger: list[Entry]) -> str:
@@ -20,6 +22,13 @@ def fill(page: str, ledger: list[Entry]) -> str:
 def skip_member(app: Any, kind: str, name: str, member: Any, *_: Any) -> bool | None:
     """Leave out the methods that scikit-learn writes into each subclass of its own."""
     return True if str(getattr(member, "__module__", "")).startswith("sklearn") else None
+
+
+def hide_constructor(
+    app: Any, kind: str, name: str, member: Any, *_: Any
+) -> tuple[str, None] | None:
+    """Show no signature for the top-level classes, whose instances come from functions."""
+    return ("", None) if kind == "class" and name.count(".") == 1 else None
 
 
 def _module(module: str, ledger: list[Entry]) -> str:
@@ -37,11 +46,15 @@ def _public_members(module_name: str) -> dict[str, Any]:
     module = importlib.import_module(module_name)
     members = [(name, getattr(module, name)) for name in getattr(module, "__all__", dir(module))]
     offered = [(name, member) for name, member in members if callable(member)]
-    return dict(sorted(offered, key=lambda item: _rank(item[1])))
+    return dict(sorted(offered, key=lambda item: (_rank(item[1]), _lead(item[0]))))
 
 
 def _rank(member: Any) -> int:
     return 1 + issubclass(member, Exception) if inspect.isclass(member) else 0
+
+
+def _lead(name: str) -> int:
+    return _LEADING.index(name) if name in _LEADING else len(_LEADING)
 
 
 def _is_ours(member: Any) -> bool:

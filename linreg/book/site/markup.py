@@ -7,6 +7,7 @@ import itertools
 import re
 
 import nbformat
+from docutils import nodes
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
@@ -16,6 +17,8 @@ _CODE_OR_LINK = re.compile(
     r"|\[(?P<text>[^\[\]]+)\]\([\w./]*(?P<page>bibliography|api)\.md#(?P<key>[\w.:-]+)\)",
     re.DOTALL,
 )
+_ONLY_A_LISTING = re.compile(r"book\.source\([^()]*\)")
+_PUNCTUATION = re.compile(r"[,.;:?!)]+")
 
 
 def links(text: str) -> str:
@@ -41,6 +44,17 @@ def notebook(text: str, name: str) -> str:
     return nbformat.writes(book)
 
 
+def bind_punctuation(_: object, page: nodes.document, __: str) -> None:
+    """Keep inline maths and the punctuation after it on one line, which browsers do not."""
+    for maths in list(page.findall(nodes.math)):
+        line = maths.parent
+        place = line.index(maths)
+        after = line[place + 1] if place + 1 < len(line) else None
+        if isinstance(after, nodes.Text) and (marks := _PUNCTUATION.match(after)):
+            bound = nodes.inline("", "", maths, nodes.Text(marks[0]), classes=["unbroken"])
+            line[place : place + 2] = [bound, nodes.Text(after[marks.end() :])]
+
+
 def cell_label(name: str, cell_id: str) -> str:
     """Name the target that leads to one code cell of a page."""
     return f"{name.rpartition('/')[2]}-{cell_id}"
@@ -60,6 +74,8 @@ def _is_solution(cell: NotebookNode) -> bool:
 
 def _rewritten(cell: NotebookNode, name: str) -> list[NotebookNode]:
     if cell.cell_type == "code":
+        if _ONLY_A_LISTING.fullmatch(cell.source):
+            cell.metadata["tags"] = ["remove-input"]
         return [new_markdown_cell(f"({cell_label(name, cell.id)})="), cell]
     # The fold has its own title; in a notebook, this line is all that a folded cell shows.
     cell.source = links(cell.source).removeprefix("**Solution**")
