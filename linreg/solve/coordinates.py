@@ -21,6 +21,11 @@ PLAIN_EXPONENT = 100
 MILD_CANCELLATION = 16.0
 
 
+def sample_rows(matrix: Matrix) -> slice:
+    """Evenly spaced rows. The step is odd, so that alternating rows are both seen."""
+    return slice(0, None, (matrix.n_rows // SAMPLE_ROWS) | 1)
+
+
 @dataclass(frozen=True)
 class Coordinates:
     """Column ``j`` of ``[1, X, y]`` is read as ``value / 2**exponents[j] - shift[j]``.
@@ -37,7 +42,7 @@ class Coordinates:
         """Shift each column whose median lies over ``min_offset`` spreads from zero."""
         shift = np.zeros(matrix.width)
         if min_offset < math.inf:
-            sample = matrix.read(slice(0, None, (matrix.n_rows // SAMPLE_ROWS) | 1))
+            sample = matrix.read(sample_rows(matrix))
             values = sample.values
             values.sort(axis=0)
             quarter = len(values) // 4

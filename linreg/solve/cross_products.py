@@ -10,7 +10,7 @@ import numpy as np
 
 from linreg.arrays import Booleans, Floats, Rows
 from linreg.design.matrix import Block, Matrix, Numbers
-from linreg.solve.coordinates import Coordinates
+from linreg.solve.coordinates import Coordinates, sample_rows
 from linreg.solve.extended import EPSILON, accumulate, add, half_gram, parts_for
 
 # How far a column may be from what it stands for, relative to its size. The figure for
@@ -18,8 +18,9 @@ from linreg.solve.extended import EPSILON, accumulate, add, half_gram, parts_for
 ROUNDED = 2.5e-15
 # Whole numbers and carried powers are exact. This bound keeps the work on them finite.
 EXACT = 2.0**-64
-# BLAS adds a few hundred terms in a row. Repeated values can make their errors line up.
-SUM_GROWTH = 16.0
+# BLAS adds a few hundred terms in a row. Their rounding errors mostly cancel, but those of
+# repeated values line up. These are the last digits to allow for in each case.
+SUM_GROWTH, REPEAT_GROWTH = 16.0, 128.0
 
 
 class CrossProducts(NamedTuple):
@@ -28,11 +29,6 @@ class CrossProducts(NamedTuple):
     products: Floats
     rounding: Floats
     resolution: Floats
-
-
-def sum_error(terms: int) -> float:
-    """The relative error to allow for in a BLAS sum of that many terms of one sign."""
-    return EPSILON * min(SUM_GROWTH, 1 + math.sqrt(terms) / 2)
 
 
 def fast_pass(matrix: Matrix, coordinates: Coordinates) -> CrossProducts:
@@ -45,8 +41,9 @@ def fast_pass(matrix: Matrix, coordinates: Coordinates) -> CrossProducts:
         accumulate(products, run)
         size += np.abs(run)
     norms = np.sqrt(size.diagonal())
-    rounding = sum_error(matrix.n_rows) * size + (EPSILON / 2 * norms)[:, None] * norms
-    return CrossProducts(products, rounding, _storage_resolution(matrix))
+    size *= EPSILON * min(SUM_GROWTH, 1 + math.sqrt(matrix.n_rows) / 2)
+    size += (EPSILON * norms)[:, None] * norms * (0.5 + _repeat_growth(matrix, coordinates))
+    return CrossProducts(products, size, _storage_resolution(matrix))
 
 
 def precise_pass(matrix: Matrix, coordinates: Coordinates, slices: int) -> CrossProducts:
@@ -61,7 +58,7 @@ def precise_pass(matrix: Matrix, coordinates: Coordinates, slices: int) -> Cross
         exact &= more_exact
     products = add([*half, *half.transpose(0, 2, 1)], len(half))
     norms = np.sqrt(products[0].diagonal())
-    rounding = sum_error(matrix.n_rows) * (size + size.T)
+    rounding = EPSILON * _worst_growth(matrix.n_rows) * (size + size.T)
     rounding += SUM_GROWTH * EPSILON ** len(half) * np.outer(norms, norms)
     for piece in matrix.pieces:
         if isinstance(piece, Numbers) and piece.low is not None:
@@ -99,6 +96,24 @@ def _precise_products(
             half[:, *square] = touched
             size[square] += rounded_size
     return half, size, exact
+
+
+def _worst_growth(n_rows: int) -> float:
+    return min(REPEAT_GROWTH, 1 + n_rows / 4)
+
+
+def _repeat_growth(matrix: Matrix, coordinates: Coordinates) -> Floats | float:
+    """For each pair of columns, how far errors may line up, judged by the ties in a sample."""
+    if _worst_growth(matrix.n_rows) < SUM_GROWTH:
+        return 0.0
+    columns, values, _, weights = coordinates.read(matrix, sample_rows(matrix))
+    values.sort(axis=0)
+    ties, short = np.ones(matrix.width), np.ones(matrix.width, dtype=bool)
+    ties[columns] = (values[1:] == values[:-1]).mean(axis=0)
+    # Products of numbers with few bits, such as counts and dummies, are added exactly.
+    short[columns] = (values.astype(np.float16) == values).all(axis=0)
+    inexact = ~np.outer(short, short) | (weights is not None)
+    return np.minimum.outer(ties, ties) * inexact * _worst_growth(matrix.n_rows)
 
 
 def _whole_numbers(block: Block, so_far: Booleans, storage: Floats) -> Booleans:

@@ -68,7 +68,7 @@ def solve_moments(
     may_be_perfect
         False if the residual is known not to be zero, however small it looks.
     rows
-        The rows behind the moments, if a look at their residuals is allowed.
+        The rows behind the moments, if the fast pass may be refined from their residuals.
     """
     known = aliased if aliased is None or intercept else np.append(False, aliased)
     if aliased is not None and aliased.any():
@@ -85,7 +85,7 @@ def solve_moments(
             # What defeats floats is most often an aliased column, which takes four slices.
             slices = max(slices + 2, 4)
             continue
-        found, excess = _checked(found, moments, intercept, rows)
+        found, excess = _checked(found, moments, intercept, rows if slices == 1 else None)
         if excess <= 1:
             return Solution.of(found, moments, intercept)
         slices += slices_to_gain(min(excess, 2.0**40)) if slices > 1 else 1

@@ -15,11 +15,13 @@ from linreg.arrays import Floats, Rows
 from linreg.design.matrix import Matrix
 from linreg.solve.accuracy import Sensitivity
 from linreg.solve.basis import Basis
-from linreg.solve.coordinates import SAMPLE_ROWS
+from linreg.solve.coordinates import sample_rows
 from linreg.solve.elimination import Elimination, unshifted_constants
 from linreg.solve.extended import EPSILON, add, matmul, parts_for, relative_error
 
 MAX_PASSES = 3
+# A matrix-vector product adds longer runs of terms than the pass for the moments does.
+GROWTH = 2.0
 
 
 def refine(
@@ -30,11 +32,10 @@ def refine(
     units = basis.vectors[0, :, :-1] * basis.inverse_lengths
     units[:, 0] *= intercept
     size = math.hypot(*(basis.norms * basis.vectors[0, :, -1]))
-    relative = rounding[:-1, :-1].diagonal().max() / basis.norms[:-1].max() ** 2
     residual, least = basis.lengths[-1], EPSILON * size / 8
     if residual < 1e-6 * size:
         # The moments cannot see so small a residual, but a few rows can.
-        sample = matrix.take(np.arange(0, matrix.n_rows, matrix.n_rows // SAMPLE_ROWS + 1))
+        sample = matrix.take(np.arange(*sample_rows(matrix).indices(matrix.n_rows)))
         square = _residual_products(sample, basis, 1)[1] * matrix.n_rows / sample.n_rows
         residual = math.sqrt(square) / 2 if square > (256 * least) ** 2 else least
     for _ in range(MAX_PASSES):
@@ -49,9 +50,8 @@ def refine(
         basis = _corrected(basis, correction, residual, parts_for(slices))
         # This was a fit of the residual on X, so its errors are those of such a fit.
         correction[-1] = 1.0
-        rounding = rounding.copy()
-        rounding[-1] = rounding[:, -1] = 2 * EPSILON * basis.norms * math.sqrt(square)
-        rounding[-1, -1] = relative * square
+        scales = np.append(np.ones(len(effects)), math.sqrt(square) / basis.norms[-1])
+        rounding = GROWTH * start.rounding * scales * scales[:, None]
         noise = relative_error(slices) * size
         if sensitivity.fit_error(basis, rounding, correction, noise) <= tolerance:
             return Elimination(basis, effects, rounding)

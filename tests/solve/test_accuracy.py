@@ -92,3 +92,16 @@ def test_predictions_keep_their_digits_at_any_offset(fitter, offset):
     X_with_gap[-1] = np.nan
     found = fitter(X, y).predict(X_with_gap)[:50]
     np.testing.assert_allclose(found, np.array(exact, float), rtol=0, atol=1e-13)
+
+
+@pytest.mark.parametrize("noise", [0.3, 0.03, 3e-4])
+@pytest.mark.parametrize("seed", range(4))
+def test_sorted_repeats_whose_rounding_errors_line_up(seed, noise):
+    rng = np.random.default_rng(seed)
+    cells = np.round(rng.uniform(0, 2, (3, 2)), 2).repeat(2, axis=0) + 5 * (seed % 2)
+    means = -0.8 * cells[:, 0] + noise * np.resize([-1.0, 1.0], 6)
+    counts = rng.integers(100_000, 101_000, 6)
+    fit = linreg.ols(cells.repeat(counts, axis=0), means.repeat(counts))
+    grouped = exact_fit(cells, means, counts)
+    spreads = grouped.std_errors * np.sqrt(3 / (counts.sum() - 3))
+    assert_exact(fit, grouped._replace(std_errors=spreads))
