@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from linreg.arrays import Floats
 from linreg.report import canvas
@@ -139,11 +140,12 @@ def _draw_cook_contours(ax: Axes, rank: int) -> None:
     bottom, top = ax.set_ylim(ax.get_ylim())
     last = min(ax.get_xlim()[1], 0.999)
     leverage = np.linspace(last / 100, last, 100)
-    contours = {}
+    contours: dict[str, Line2D] = {}
     for level, linestyle in COOK_LEVELS.items():
         residual = np.sqrt(level * rank * (1 - leverage) / leverage)
         if residual[-1] < max(top, -bottom):
-            both = np.r_[leverage, np.nan, leverage], np.r_[residual, np.nan, -residual]
+            lower = np.where(-residual < bottom, np.nan, -residual)  # It stops at the legend.
+            both = np.r_[leverage, np.nan, leverage], np.r_[residual, np.nan, lower]
             label = f"Cook's distance {level:g}"
             [line] = ax.plot(*both, label=label, **canvas.guide(linestyle))
             contours[f"{level:g}" if contours else label] = line
