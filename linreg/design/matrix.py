@@ -128,9 +128,11 @@ class Matrix:
         taken: dict[str, Any] = {name: v[rows] for name, v in per_row.items() if v is not None}
         return replace(self, n_rows=len(rows), kept=self._in_input(rows), **taken)
 
-    def map_tasks(self, work: Callable[[list[Rows]], Result]) -> Iterator[Result]:
+    def map_tasks(
+        self, work: Callable[[list[Rows]], Result], cells: int = BLOCK_CELLS
+    ) -> Iterator[Result]:
         """Call ``work`` on runs of blocks that together cover each row once, in threads."""
-        blocks = self._blocks()
+        blocks = self._blocks(cells)
         count = TASK_MULTIPLE * math.ceil(len(blocks) / (TASK_MULTIPLE * BLOCKS_PER_TASK))
         count = min(count, math.ceil(len(blocks) / MIN_TASK_BLOCKS))
         count -= count % 2 if count > 1 else 0
@@ -212,10 +214,10 @@ class Matrix:
         factors = (piece for piece in self.pieces if isinstance(piece, Indicators))
         return [factor for factor in factors if len(factor.columns) > SORTED_LEVELS]
 
-    def _blocks(self) -> list[Rows]:
+    def _blocks(self, cells: int) -> list[Rows]:
         factors = self._long_factors()
         width = self.width - sum(np.count_nonzero(factor.columns) for factor in factors)
-        size = BLOCK_CELLS // (width + 16 * len(factors))
+        size = cells // (width + 16 * len(factors))
         size = max(size, MIN_BLOCK_ROWS, min(ROWS_PER_COLUMN * width, 4 * MIN_BLOCK_ROWS))
         if not factors:
             return list(_even_slices(self.n_rows, math.ceil(self.n_rows / size)))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linreg.arrays import Booleans, Floats, Rows
-from linreg.design.matrix import Block, Matrix, Numbers
+from linreg.design.matrix import BLOCK_CELLS, Block, Matrix, Numbers
 from linreg.solve.coordinates import Coordinates, sample_rows
 from linreg.solve.extended import EPSILON, accumulate, add, half_gram, parts_for
 
@@ -42,14 +42,16 @@ def fast_pass(matrix: Matrix, coordinates: Coordinates) -> CrossProducts:
         size += np.abs(run)
     norms = np.sqrt(size.diagonal())
     size *= EPSILON * min(SUM_GROWTH, 1 + math.sqrt(matrix.n_rows) / 2)
-    size += (EPSILON * norms)[:, None] * norms * (0.5 + _repeat_growth(matrix, coordinates))
+    size += (EPSILON * norms)[:, None] * norms * (0.5 + repeat_growth(matrix, coordinates))
     return CrossProducts(products, size, _storage_resolution(matrix))
 
 
 def precise_pass(matrix: Matrix, coordinates: Coordinates, slices: int) -> CrossProducts:
     """The products to about ``53 + 20 * (slices - 1)`` bits."""
     storage = _storage_resolution(matrix)
-    runs = matrix.map_tasks(partial(_precise_products, matrix, coordinates, slices, storage))
+    work = partial(_precise_products, matrix, coordinates, slices, storage)
+    # Each slice is another array of a block's size, and they should all stay in the cache.
+    runs = matrix.map_tasks(work, 2 * BLOCK_CELLS // slices)
     half, size, exact = next(runs)
     for more, more_size, more_exact in runs:
         for part in more:
@@ -102,17 +104,19 @@ def _worst_growth(n_rows: int) -> float:
     return min(REPEAT_GROWTH, 1 + n_rows / 4)
 
 
-def _repeat_growth(matrix: Matrix, coordinates: Coordinates) -> Floats | float:
-    """For each pair of columns, how far errors may line up, judged by the ties in a sample."""
+def repeat_growth(matrix: Matrix, coordinates: Coordinates, exact: bool = True) -> Floats:
+    """For each pair of columns, how far errors may line up, judged by the ties in a sample.
+
+    With ``exact``, products of numbers with few bits, such as counts and dummies, have no error.
+    """
     if _worst_growth(matrix.n_rows) < SUM_GROWTH:
-        return 0.0
+        return np.zeros(1)
     columns, values, _, weights = coordinates.read(matrix, sample_rows(matrix))
     values.sort(axis=0)
     ties, short = np.ones(matrix.width), np.ones(matrix.width, dtype=bool)
     ties[columns] = (values[1:] == values[:-1]).mean(axis=0)
-    # Products of numbers with few bits, such as counts and dummies, are added exactly.
     short[columns] = (values.astype(np.float16) == values).all(axis=0)
-    inexact = ~np.outer(short, short) | (weights is not None)
+    inexact = ~np.outer(short, short) | (weights is not None or not exact)
     return np.minimum.outer(ties, ties) * inexact * _worst_growth(matrix.n_rows)
 
 

@@ -16,6 +16,7 @@ from linreg.design.matrix import Matrix
 from linreg.solve.accuracy import Sensitivity
 from linreg.solve.basis import Basis
 from linreg.solve.coordinates import sample_rows
+from linreg.solve.cross_products import repeat_growth
 from linreg.solve.elimination import Elimination, unshifted_constants
 from linreg.solve.extended import EPSILON, add, matmul, parts_for, relative_error
 
@@ -32,6 +33,8 @@ def refine(
     units = basis.vectors[0, :, :-1] * basis.inverse_lengths
     units[:, 0] *= intercept
     size = math.hypot(*(basis.norms * basis.vectors[0, :, -1]))
+    # A residual repeats where y does, but it has all its bits, so no product of it is exact.
+    relative = GROWTH * EPSILON * (1 + repeat_growth(matrix, basis.coordinates, exact=False)[-1])
     residual, least = basis.lengths[-1], EPSILON * size / 8
     if residual < 1e-6 * size:
         # The moments cannot see so small a residual, but a few rows can.
@@ -50,8 +53,8 @@ def refine(
         basis = _corrected(basis, correction, residual, parts_for(slices))
         # This was a fit of the residual on X, so its errors are those of such a fit.
         correction[-1] = 1.0
-        scales = np.append(np.ones(len(effects)), math.sqrt(square) / basis.norms[-1])
-        rounding = GROWTH * start.rounding * scales * scales[:, None]
+        norms, rounding = np.append(basis.norms[:-1], math.sqrt(square)), rounding.copy()
+        rounding[-1] = rounding[:, -1] = relative * norms * norms[-1]
         noise = relative_error(slices) * size
         if sensitivity.fit_error(basis, rounding, correction, noise) <= tolerance:
             return Elimination(basis, effects, rounding)
