@@ -51,6 +51,10 @@ class Numbers:
     def columns(self) -> slice:
         return slice(self.start, self.start + self.values.shape[1])
 
+    def dot(self, rows: Rows, vector: Floats) -> Floats:
+        values, slopes = _gathered(self.values, rows), vector[self.columns]
+        return values[:, 0] * slopes if len(slopes) == 1 else values @ slopes
+
 
 @dataclass(frozen=True)
 class Indicators:
@@ -63,6 +67,10 @@ class Indicators:
     columns: Integers
     codes: Integers
     values: Floats | None = None
+
+    def dot(self, rows: Rows, vector: Floats) -> Floats:
+        effects = (vector[self.columns] * (self.columns > 0))[self.codes[rows]]
+        return effects if self.values is None else effects * self.values[rows]
 
 
 class Block(NamedTuple):
@@ -138,7 +146,9 @@ class Matrix:
         count -= count % 2 if count > 1 else 0
         return in_threads(work, [blocks[run] for run in _even_slices(len(blocks), count)])
 
-    def map_rows(self, function: Callable[[Rows], Floats], *shape: int) -> Floats:
+    def map_rows(
+        self, function: Callable[[Rows], Floats], *shape: int, cells: int = BLOCK_CELLS
+    ) -> Floats:
         """Gather ``function(rows)`` over all blocks into an ``(n_rows, *shape)`` array."""
         result = np.empty((self.n_rows, *shape))
 
@@ -146,17 +156,16 @@ class Matrix:
             for rows in blocks:
                 result[rows] = function(rows)
 
-        for _ in self.map_tasks(fill):
+        for _ in self.map_tasks(fill, cells):
             pass
         return result
 
     def read(self, rows: Rows, shift: Floats | None = None) -> Block:
         """Those rows as floats, less ``shift``, which is zero for the ones and for indicators."""
         source = self._in_input(rows)
-        count = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
         columns, place = self._active_columns(rows)
         width = self.width if isinstance(columns, slice) else len(columns)
-        values = np.empty((count, width), order="C" if self._row_major() else "F")
+        values = np.empty((self._count(rows), width), order="C" if self._row_major() else "F")
         values[:, 0] = 1.0
         low = None
         for piece in self.pieces:
@@ -178,16 +187,13 @@ class Matrix:
         """``[1, X] @ vector`` in plain floats, straight from the caller's arrays."""
 
         def combine(rows: Rows) -> Floats:
-            source, total = self._in_input(rows), vector[:1]
+            source, total = self._in_input(rows), np.full(self._count(rows), vector[0])
             for piece in self.pieces:
-                if isinstance(piece, Numbers):
-                    total = total + _gathered(piece.values, source) @ vector[piece.columns]
-                    continue
-                effects = (vector[piece.columns] * (piece.columns > 0))[piece.codes[source]]
-                total = total + effects * (1.0 if piece.values is None else piece.values[source])
+                total += piece.dot(source, vector)
             return total
 
-        return self.map_rows(combine)
+        # One piece at a time is in the cache, so many pieces can have longer blocks.
+        return self.map_rows(combine, cells=BLOCK_CELLS * min(len(self.pieces), 8))
 
     def dense(self, rows: Rows = slice(None)) -> Floats:
         """Those rows of ``X`` in one new array, for work that needs them all at once."""
@@ -200,6 +206,9 @@ class Matrix:
 
     def indicator_columns(self) -> list[Integers]:
         return [p.columns[p.columns > 0] for p in self.pieces if isinstance(p, Indicators)]
+
+    def _count(self, rows: Rows) -> int:
+        return len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
 
     def _in_input(self, rows: Any) -> Any:
         return rows if self.kept is None else self.kept[rows]
