@@ -50,10 +50,10 @@ def parquet() -> tuple[list[Path], Floats]:
         products += columns @ columns.T
         frame = pd.DataFrame(columns[1:].T, columns=[*data.names(COLUMNS), "y"], copy=False)
         frame.to_parquet(file, compression=None, use_dictionary=False)
+    os.sync()  # Otherwise the system writes the files out during the first run.
     return files, np.linalg.solve(products[:-1, :-1], products[:-1, -1])
 
 
-@cache
 def in_child(job: str, n_files: int, cap: int = 0) -> Run:
     # Two workers, so that the partitions in flight do not depend on the machine.
     settings = {"DASK_NUM_WORKERS": "2", "TQDM_DISABLE": "1"}
@@ -70,7 +70,8 @@ def checked(result: Result, fit: Run) -> Result:
 
 
 def parquet_time() -> Result:
-    fit, read = in_child("fit", FILES), in_child("read", FILES)
+    turns = [(in_child("fit", FILES), in_child("read", FILES)) for _ in range(3)]
+    fit, read = map(min, zip(*turns, strict=True))
     return checked(bounded(fit.seconds, 2, "reading the columns", read.seconds, "seconds"), fit)
 
 

@@ -91,11 +91,12 @@ def path(n: int, d: int, correlation: float, smallest: float, *targets: Target) 
         products = {"precompute": columns.T @ columns, "Xy": target @ columns, "check_input": False}
         return [linear_model.lasso_path(columns, target, alphas=alphas, **products)[1].T]
 
-    from_rows = partial(centred, linear_model.lasso_path, precompute=False, copy_X=False)
     rivals: dict[str, Any] = {
-        "scikit-learn": from_gram if n > d else from_rows,
+        "scikit-learn": partial(centred, linear_model.lasso_path, precompute=n > d, copy_X=False),
         "glmnet": glmnet(X, y, alphas),
     }
+    if n > d:
+        rivals["scikit-learn, unchecked on X.T @ X"] = from_gram
     if X.size > LARGE and n < d:
         del rivals["scikit-learn"]
     if X.size > LARGE and n > d:
