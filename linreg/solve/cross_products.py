@@ -21,6 +21,8 @@ EXACT = 2.0**-64
 # BLAS adds a few hundred terms in a row. Their rounding errors mostly cancel, but those of
 # repeated values line up. These are the last digits to allow for in each case.
 SUM_GROWTH, REPEAT_GROWTH = 16.0, 128.0
+# Products of numbers with no more bits than this leave room for an exact sum.
+SHORT_BITS = 11
 
 
 class CrossProducts(NamedTuple):
@@ -115,7 +117,7 @@ def repeat_growth(matrix: Matrix, coordinates: Coordinates, exact: bool = True) 
     values.sort(axis=0)
     ties, short = np.ones(matrix.width), np.ones(matrix.width, dtype=bool)
     ties[columns] = (values[1:] == values[:-1]).mean(axis=0)
-    short[columns] = (values.astype(np.float16) == values).all(axis=0)
+    short[columns] = (np.ldexp(np.frexp(values)[0], SHORT_BITS) % 1 == 0).all(axis=0)
     inexact = ~np.outer(short, short) | (weights is not None or not exact)
     return np.minimum.outer(ties, ties) * inexact * _worst_growth(matrix.n_rows)
 
