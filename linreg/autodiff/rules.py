@@ -126,7 +126,7 @@ def concatenation(lengths: Sequence[int], axis: int) -> Rule:
     def piece(start: int, stop: int) -> Callable[..., Any]:
         return lambda g, *_: g.swapaxes(0, axis)[start:stop].swapaxes(0, axis)
 
-    stops = np.cumsum(lengths)
+    stops = np.cumsum(lengths).tolist()
     return Rule(
         "join(" + ", ".join(["{}"] * len(lengths)) + ")",
         lambda *parts: np.concatenate(parts, axis=axis),

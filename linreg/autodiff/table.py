@@ -22,9 +22,9 @@ class Row(NamedTuple):
 def describe(value: Any) -> str:
     """A number to six digits, a short vector to four, and any other array by its shape."""
     if np.ndim(value) == 0:
-        return f"{value + 0.0:.6g}"
+        return _rounded(value, 6)
     if value.ndim == 1 and value.size <= _LONGEST_VECTOR_SHOWN:
-        return "[" + ", ".join(f"{entry + 0.0:.4g}" for entry in value) + "]"
+        return "[" + ", ".join(_rounded(entry, 4) for entry in value) + "]"
     return f"array({'×'.join(map(str, value.shape))})"
 
 
@@ -39,6 +39,11 @@ def as_html(rows: Sequence[Row]) -> str:
     body = "".join(_html_row("td", _cells(row)) for row in rows)
     head = _html_row("th", _HEADINGS)
     return f'<table class="dataframe"><thead>{head}</thead><tbody>{body}</tbody></table>'
+
+
+def _rounded(value: float, digits: int) -> str:
+    """Dropping the last digits first makes a tie, such as 0.125, fall alike on every processor."""
+    return f"{float(f'{value:.12g}') + 0.0:.{digits}g}"
 
 
 def _cells(row: Row) -> tuple[str, str, str, str]:

@@ -21,7 +21,7 @@ _NOT_FINITE = {None: math.nan, "inf": math.inf, "-inf": -math.inf}
 def to_plain(value: Any) -> Any:
     """Nested values as JSON holds them: NaN is null, and infinities are "inf" and "-inf"."""
     if isinstance(value, np.ndarray | np.generic):
-        finite = value.dtype.kind != "f" or np.isfinite(value).all()
+        finite = value.dtype.kind != "f" or np.isfinite(np.asarray(value)).all()
         return value.tolist() if finite else to_plain(value.tolist())
     if isinstance(value, dict):
         return {key: to_plain(entry) for key, entry in value.items()}

@@ -63,7 +63,7 @@ class Covariance:
     @property
     def n_blind(self) -> int:
         """The number of blind directions, one for each row of leverage 1."""
-        return 0 if self.blind is None else round(np.trace(self.blind))
+        return 0 if self.blind is None else round(float(np.trace(self.blind)))
 
     def matrix(self, rows: Floats) -> Floats:
         """The covariance matrix of ``rows @ effects``."""

@@ -41,7 +41,7 @@ def durbin_watson(source: Source, solution: Solution) -> tuple[float, float]:
         return statistic, chance_negative(np.pad(spectrum, (0, df - len(spectrum))) - statistic)
     # The traces of MA and of its square, where M makes residuals and A differences them twice.
     steps = run.products[:-1, :-1]
-    trace = 2 * (n - 1) - np.trace(steps)
+    trace = 2 * (n - 1) - float(np.trace(steps))
     square_trace = 2 * (3 * n - 4) - 4 * (np.trace(steps) - run.lagged) + np.sum(steps * steps)
     mean = trace / df
     variance = 2 * (square_trace - trace * mean) / (df * (df + 2))

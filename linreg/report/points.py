@@ -26,7 +26,7 @@ def draw_points(ax: Axes, x: Floats, y: Floats) -> None:
     rows, counts, remote = _thin(x, y)
     colours = np.empty((len(rows), 4))
     colours[:, :3] = canvas.colour(0)
-    colours[:, 3] = 0.3 + 0.7 * (np.log(counts) / np.log(max(counts.max(), 2))) ** 2
+    colours[:, 3] = 0.3 + 0.7 * (np.log(counts) / np.log(counts.max(initial=2))) ** 2
     colours[remote, 3] = 0.8
     sizes = np.where(remote, 14, 7)
     ax.scatter(x[rows], y[rows], s=sizes, c=colours, linewidths=0, rasterized=True)

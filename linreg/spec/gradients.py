@@ -18,7 +18,7 @@ class Gradients(NamedTuple):
     3.0
     """
 
-    dW: Vector[d]
+    dW: np.ndarray
     db: Scalar
     dX: np.ndarray  # Shaped like the input.
 

@@ -69,7 +69,7 @@ def _scorers(regression: Regression, folds: Folds) -> tuple[list[float], list[Sc
             require_two(count)
             split = list(folds.split(matrix).values())
             shares = row_shares(matrix)
-            weights = [shares[rows].sum() for rows in split]
+            weights = [float(shares[rows].sum()) for rows in split]
             return weights, [functools.partial(_by_rows, regression, matrix, r) for r in split]
 
     @functools.cache

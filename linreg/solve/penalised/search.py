@@ -70,7 +70,7 @@ class PathSearch:
             ratios = np.abs(gradient[rest, :-1]) / l1[rest]
             ratios[:, keep] = 0.0
             wrong = np.flatnonzero(ratios.max(axis=1) > 1)
-            done = done + wrong[0] if len(wrong) else len(l1)
+            done = done + int(wrong[0]) if len(wrong) else len(l1)
             urgency = ratios.max(axis=0)
         self._trend = gradient[-1, :-1] - (gradient[-2, :-1] if len(l1) > 1 else gradient[-1, :-1])
         self._gradient = gradient[-1, :-1]
