@@ -113,8 +113,10 @@ def refit(solution: Solution, predictors: Sequence[int] | Integers) -> Solution:
 
 
 def _weighted(solution: Solution) -> bool:
+    """Only weights that are all 1 have both an arithmetic and a geometric mean of 1."""
     moments = solution.moments
-    return moments is not None and moments.total_weight != moments.n_rows
+    assert moments is not None
+    return moments.total_weight != moments.n_rows or moments.log_weight_sum != 0
 
 
 def _checked(

@@ -74,3 +74,9 @@ def test_as_many_rows_as_coefficients(seed):
     X = rng.normal(size=(7, 6)) + 10.0 ** rng.integers(0, 9, 6)
     y = 2 * X[:, 0] if seed % 2 else rng.normal(size=7)
     assert exact_fit(X, y).error(aliased_fit(*X.T, y=y).coef) <= 1e-11
+
+
+def test_a_heavy_row_among_weights_that_average_one():
+    _, x, z, _, y = columns(2, n_rows=16)
+    X, weights = np.column_stack([x, z]), np.r_[16.0, np.full(15, 1e-40)]
+    assert exact_fit(X, y, weights).error(linreg.ols(X, y, weights=weights).coef) <= 1e-11
