@@ -132,6 +132,12 @@ class Moments:
         )
 
 
+def coordinates_for(matrix: Matrix, slices: int, centre: bool) -> Coordinates:
+    """The origin that suits a pass of that many slices over these rows."""
+    offset = FAST_OFFSET if slices == 1 else PRECISE_OFFSET
+    return Coordinates.around(matrix, offset if centre else math.inf)
+
+
 def moments_of(
     matrix: Matrix,
     slices: int = 1,
@@ -149,9 +155,7 @@ def moments_of(
 
     with np.errstate(all="ignore"):
         log_weights = 0.0 if matrix.weights is None else float(np.log(matrix.weights).sum())
-        if coordinates is None:
-            offset = FAST_OFFSET if slices == 1 else PRECISE_OFFSET
-            coordinates = Coordinates.around(matrix, offset if centre else math.inf)
+        coordinates = coordinates or coordinates_for(matrix, slices, centre)
         moments = run(coordinates)
         squares = moments.products[0].diagonal().tolist()
         if all(1 / SAFE_SQUARES < square < SAFE_SQUARES for square in squares):

@@ -12,9 +12,8 @@ import numpy as np
 from linreg.arrays import Integers
 from linreg.design.matrix import Matrix, Source
 from linreg.errors import InputError
-from linreg.solve.coordinates import Coordinates
 from linreg.solve.extended import EPSILON
-from linreg.solve.moments import FAST_OFFSET, PRECISE_OFFSET, Moments, moments_of
+from linreg.solve.moments import Moments, coordinates_for, moments_of
 
 # The products of all folds together: about 2.5 GB with their error terms and running sums.
 MAX_FOLD_CELLS = 50_000_000
@@ -110,8 +109,7 @@ def _sum(first: Moments, second: Moments) -> Moments:
 def _fold_moments(folds: Folds, slices: int, centre: bool, matrix: Matrix) -> FoldMoments:
     split = folds.split(matrix)
     _check_size(len(split), matrix.width)
-    offset = FAST_OFFSET if slices == 1 else PRECISE_OFFSET
-    shared = Coordinates.around(matrix, offset if centre else np.inf)
+    shared = coordinates_for(matrix, slices, centre)
     return FoldMoments(
         {
             label: moments_of(matrix.take(rows), slices, centre, shared)
