@@ -9,6 +9,7 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 import linreg
 from linreg.design import build_design
@@ -77,7 +78,8 @@ def test_peak_memory_is_flat_in_the_number_of_partitions():
     def peak(count):
         values = da.random.default_rng(0).random((count * 30_000, 21), chunks=(30_000, 21))
         tracemalloc.start()
-        with dask.config.set(scheduler="synchronous"):
+        # With two threads, the peak depends on whether their blocks happen to overlap.
+        with dask.config.set(scheduler="synchronous"), threadpool_limits(1):
             linreg.ols(values[:, 1:], values[:, 0])
         size = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
