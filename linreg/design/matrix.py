@@ -33,6 +33,8 @@ TASK_MULTIPLE = 8
 SORTED_LEVELS = 40
 # Below this many columns, NumPy's loops run faster down the columns than along the rows.
 NARROW = 12
+# If no more than one column in this many is shifted, each is quicker on its own.
+FEW_SHIFTED = 6
 
 
 @dataclass(frozen=True)
@@ -267,6 +269,16 @@ def _gathered(values: NDArray[Any], rows: Rows) -> NDArray[Any]:
     for column, target in zip(values.T, picked, strict=True):
         column.take(rows, out=target, mode="clip")
     return picked.T
+
+
+def shift_columns(values: Floats, shift: Floats) -> None:
+    """Subtract ``shift`` from each row, in place."""
+    moved = shift.nonzero()[0].tolist()
+    if len(moved) * FEW_SHIFTED > len(shift) or len(values) < MIN_BLOCK_ROWS:
+        values -= shift
+    else:
+        for column in moved:
+            values[:, column] -= shift[column]
 
 
 def _fill_numbers(target: Floats, values: NDArray[Any], shift: Floats | None) -> None:

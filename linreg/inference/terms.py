@@ -50,10 +50,9 @@ class Submodels:
     def __init__(
         self, solution: Solution, terms: Sequence[Term], rows: Callable[[], Source]
     ) -> None:
-        assert solution.moments is not None
         self.solution, self.terms, self.rows = solution, terms, rows
         self.shift = int(solution.intercept)
-        self.moments = {solution.slices: solution.moments}
+        self.moments = {solution.slices: solution.finest_moments}
         self.relations = solution.relations()
 
     def marginal_effects(self) -> Iterator[Effects]:

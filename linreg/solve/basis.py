@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from linreg.arrays import Floats, Rows
-from linreg.design.matrix import Matrix
+from linreg.arrays import Floats
+from linreg.caching import cached
 from linreg.solve.coordinates import Coordinates
-from linreg.solve.extended import matmul, relative_error, slices_to_gain, unit_scales
-
-# The relative accuracy of per-row results.
-ROW_TOLERANCE = 1e-12
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Basis:
     """Each column less its projection on those before it, in ``coordinates``.
 
@@ -32,6 +27,12 @@ class Basis:
         The length of each combination. It is 0 for an aliased column and for a perfect fit.
     norms
         The length of each column itself.
+    unshifted
+        The combinations for unshifted data, in floats.
+    inverse_lengths
+        The reciprocals for ``[1, X]``, with 0 for an aliased column.
+    root
+        The combinations of unshifted ``[1, X]``, at unit length.
     """
 
     coordinates: Coordinates
@@ -40,38 +41,26 @@ class Basis:
     lengths: Floats
     norms: Floats
 
-    @cached_property
-    def inverse_lengths(self) -> Floats:
-        """The reciprocals for ``[1, X]``, with 0 for an aliased column."""
+    def __post_init__(self) -> None:
         lengths = self.lengths[:-1]
-        return np.divide(1.0, lengths, out=np.zeros(len(lengths)), where=lengths > 0)
+        self.inverse_lengths: Floats = np.reciprocal(np.where(lengths, lengths, np.inf))
+        self.unshifted: Floats = self.vectors[0].copy()
+        self.unshifted[0] = self.constants
+        self.root: Floats = self.unshifted[:-1, :-1] * self.inverse_lengths
 
-    @cached_property
-    def unshifted(self) -> Floats:
-        vectors = self.vectors[0].copy()
-        vectors[0] = self.constants
-        return vectors
-
-    @cached_property
+    @cached
     def sizes(self) -> Floats:
         """How large the terms of each combination are before they cancel."""
-        return np.dot(self.norms, np.abs(self.vectors[0]))
+        return self.norms.dot(np.abs(self.vectors[0]))
 
-    def slices_for(self, cancellation: float, tolerance: float = ROW_TOLERANCE) -> int:
-        return 1 + slices_to_gain(cancellation * relative_error(1) / tolerance)
+    @cached
+    def cancellations(self) -> Floats:
+        """How many times each combination's terms exceed it, with 0 where it has no length."""
+        lengths = np.where(self.lengths, self.lengths, np.inf)
+        return term_sizes(self.norms, self.vectors[0]) / lengths
 
-    def combine(self, matrix: Matrix, rows: Rows, vectors: Floats, slices: int) -> Floats:
-        """Those rows, unweighted, times an expansion of some combinations."""
-        columns, parts, scales = self.read(matrix, rows, slices)
-        return matmul(parts, vectors[:, columns] / scales[:, None], slices)[0]
 
-    def read(self, matrix: Matrix, rows: Rows, slices: int) -> tuple[Rows, list[Floats], Floats]:
-        """Those rows, ready for ``matmul``: their columns, an expansion, and its column scales."""
-        if slices == 1:
-            block = self.coordinates.read(matrix, rows)
-            return block.columns, [block.values], np.ones(block.values.shape[1])
-        block = matrix.read(rows)
-        parts, scales = self.coordinates.exactly(block), unit_scales(self.norms[block.columns])
-        for part in parts:
-            part *= scales
-        return block.columns, parts, scales
+def term_sizes(norms: Floats, vectors: Floats) -> Floats:
+    """The root sum of squares of the terms of each combination, which its rounding follows."""
+    terms = vectors.T * norms
+    return np.sqrt(np.vecdot(terms, terms))

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from linreg.arrays import Floats, Integers, Rows
-from linreg.design.matrix import Block, Matrix
+from linreg.design.matrix import Block, Matrix, shift_columns
 from linreg.rounding import two_product, two_sum
 
 SAMPLE_ROWS = 128
@@ -36,6 +36,10 @@ class Coordinates:
     shift: Floats
     exponents: Integers
     weight_exponent: int = 0
+
+    @property
+    def scaled(self) -> bool:
+        return bool(np.count_nonzero(self.exponents))
 
     @classmethod
     def around(cls, matrix: Matrix, min_offset: float) -> Coordinates:
@@ -76,14 +80,35 @@ class Coordinates:
 
     def read(self, matrix: Matrix, rows: Rows) -> Block:
         """Those rows in these coordinates, unweighted and rounded to floats."""
-        if self.exponents.any():
-            block = self._scale(matrix.read(rows))
-            np.subtract(block.values, self.shift[block.columns], out=block.values)
-        else:
-            block = matrix.read(rows, self.shift)
-        if block.low is not None:
-            np.add(block.values, block.low, out=block.values)
+        if self.scaled:
+            return self.shifted(self.scale(matrix.read(rows)))
+        return _rounded(matrix.read(rows, self.shift))
+
+    def scale(self, block: Block) -> Block:
+        """Put a block in these units, in place."""
+        if self.scaled:
+            scales = np.ldexp(1.0, -self.exponents[block.columns])
+            for array in (block.values, block.low):
+                if array is not None:
+                    array *= scales
         return block
+
+    def shifted(self, block: Block) -> Block:
+        """Move a block that is in these units to this origin, in place."""
+        shift_columns(block.values, self.shift[block.columns])
+        return _rounded(block)
+
+    def constants(self, vectors: Floats, parts: int) -> Floats:
+        """``vectors[0] - shift @ vectors`` for an expansion of combinations, to that many parts."""
+        shifted = self.shift.nonzero()[0]
+        products = two_product(-self.shift[shifted, None], vectors[:, shifted])
+        terms = np.concatenate([vectors[:, :1], *products], axis=1).reshape(-1, vectors.shape[2])
+        columns, result = terms.T.tolist(), []
+        for _ in range(parts):
+            result.append(list(map(math.fsum, columns)))
+            for column, part in zip(columns, result[-1], strict=True):
+                column.append(-part)
+        return np.array(result)
 
     def unshifted(self, vector: Floats, size: float) -> Floats | None:
         """The same combination of ``[1, X]`` for the data as given, whose values are near ``size``.
@@ -91,13 +116,13 @@ class Coordinates:
         That saves shifting every cell. It is None if the offsets would then cancel digits.
         """
         terms = self.shift[:-1] * vector
-        if self.exponents.any() or not math.hypot(*terms.tolist()) <= MILD_CANCELLATION * size:
+        if self.scaled or not math.hypot(*terms.tolist()) <= MILD_CANCELLATION * size:
             return None
         return np.append(vector[0] - terms.sum(), vector[1:])
 
     def exactly(self, block: Block) -> list[Floats]:
         """An unshifted block in these coordinates, as an expansion. It uses the block up."""
-        columns, values, low, _ = self._scale(block) if self.exponents.any() else block
+        columns, values, low, _ = self.scale(block)
         shifted = np.flatnonzero(self.shift[columns])
         shift, before = self.shift[columns][shifted], values[:, shifted]
         after = before - shift
@@ -119,9 +144,8 @@ class Coordinates:
         high, low = two_product(parts[0], roots)
         return [high, low + parts[1] * roots if len(parts) > 1 else low]
 
-    def _scale(self, block: Block) -> Block:
-        scales = np.ldexp(1.0, -self.exponents[block.columns])
-        for array in (block.values, block.low):
-            if array is not None:
-                array *= scales
-        return block
+
+def _rounded(block: Block) -> Block:
+    if block.low is not None:
+        np.add(block.values, block.low, out=block.values)
+    return block

@@ -64,10 +64,7 @@ def precise_pass(matrix: Matrix, coordinates: Coordinates, slices: int) -> Cross
     norms = np.sqrt(products[0].diagonal())
     rounding = EPSILON * _worst_growth(matrix.n_rows) * (size + size.T)
     rounding += SUM_GROWTH * EPSILON ** len(half) * np.outer(norms, norms)
-    for piece in matrix.pieces:
-        if isinstance(piece, Numbers) and piece.low is not None:
-            exact[piece.columns] = True
-    return CrossProducts(products, rounding, np.where(exact, EXACT, storage))
+    return CrossProducts(products, rounding, np.where(exact | _carried(matrix), EXACT, storage))
 
 
 def _fast_products(matrix: Matrix, coordinates: Coordinates, blocks: list[Rows]) -> Floats:
@@ -112,7 +109,7 @@ def repeat_growth(matrix: Matrix, coordinates: Coordinates, exact: bool = True) 
     With ``exact``, products of numbers with few bits, such as counts and dummies, have no error.
     """
     if _worst_growth(matrix.n_rows) < SUM_GROWTH:
-        return np.zeros(1)
+        return np.zeros((matrix.width, matrix.width))
     columns, values, _, weights = coordinates.read(matrix, sample_rows(matrix))
     values.sort(axis=0)
     ties, short = np.ones(matrix.width), np.ones(matrix.width, dtype=bool)
@@ -120,6 +117,22 @@ def repeat_growth(matrix: Matrix, coordinates: Coordinates, exact: bool = True) 
     short[columns] = (np.ldexp(np.frexp(values)[0], SHORT_BITS) % 1 == 0).all(axis=0)
     inexact = ~np.outer(short, short) | (weights is not None or not exact)
     return np.minimum.outer(ties, ties) * inexact * _worst_growth(matrix.n_rows)
+
+
+def may_be_exact(matrix: Matrix) -> Booleans:
+    """The columns that a precise pass could find to be exact, judged by a sample."""
+    columns, values, _, _ = matrix.read(sample_rows(matrix))
+    exact = np.ones(matrix.width, dtype=bool)
+    exact[columns] = (values == np.rint(values)).all(axis=0)
+    return exact | _carried(matrix)
+
+
+def _carried(matrix: Matrix) -> Booleans:
+    carried = np.zeros(matrix.width, dtype=bool)
+    for piece in matrix.pieces:
+        if isinstance(piece, Numbers) and piece.low is not None:
+            carried[piece.columns] = True
+    return carried
 
 
 def _whole_numbers(block: Block, so_far: Booleans, storage: Floats) -> Booleans:

@@ -7,17 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linreg.arrays import Booleans, Floats
+from linreg.arrays import Booleans, Floats, largest
 from linreg.solve.basis import Basis
-from linreg.solve.extended import (
-    EPSILON,
-    add,
-    congruence,
-    matmul,
-    product_terms,
-    relative_error,
-    unit_scales,
-)
+from linreg.solve.cholesky import CHOLESKY_GROWTH, Factor, factorise, without_ones
+from linreg.solve.extended import EPSILON, congruence, matmul, relative_error, unit_scales
 from linreg.solve.moments import Moments
 
 # A residual this small, relative to the terms that cancel in it, is taken as exactly zero.
@@ -27,41 +20,51 @@ PERFECT = 2.0**-90
 SETTLED = 1e-8
 # Rounds beyond these, and one for each aliased column, mean that rounding stops the progress.
 MAX_ROUNDS = 30
-INVERSE_BLOCK = 64
 
 
 class Elimination(NamedTuple):
-    """A basis, ``y`` along each of its unit vectors, and the error that it works under."""
+    """A basis, ``y`` along each of its unit vectors, and the errors that it works under.
+
+    Attributes
+    ----------
+    vectors, norms
+        The basis in the columns that were multiplied, and the lengths of those.
+    rounding
+        An estimate of the error in their products.
+    noise
+        The length of the error in each of them, if any was computed from the data's own.
+    """
 
     basis: Basis
     effects: Floats
+    vectors: Floats
+    norms: Floats
     rounding: Floats
+    noise: Floats | None = None
 
 
 def eliminate_in_floats(moments: Moments, intercept: bool) -> Elimination | None:
     """Cholesky's method, or None if a column of ``X`` may be aliased."""
-    gram = _model_products(moments, intercept)[0]
-    try:
-        upper = np.linalg.cholesky(gram[:-1, :-1], upper=True)
-    except np.linalg.LinAlgError:
+    return elimination_of(factorise(moments.products[0], intercept), moments)
+
+
+def elimination_of(factor: Factor | None, moments: Moments) -> Elimination | None:
+    """From a factor of those moments, or None if a column of ``X`` may be aliased."""
+    if factor is None:
         return None
-    root = _triangular_inverse(upper)
-    effects = np.dot(gram[-1, :-1], root)
-    vectors = np.zeros((1, *gram.shape))
-    vectors[0, :-1, :-1] = root * upper.diagonal()
-    vectors[0].flat[:: len(gram) + 1] = 1.0
-    vectors[0, :-1, -1] = -np.dot(root, effects)
-    lengths, norms = np.empty(len(gram)), np.sqrt(gram.diagonal())
-    lengths[:-1] = upper.diagonal()
-    lengths[-1] = math.sqrt(max(gram[-1, -1] - np.dot(effects, effects), 0.0))
-    if (np.dot(moments.data_rounding[:-1], np.abs(root)) > 0.5).any():
+    upper, vectors, lengths, norms = factor
+    own = moments.coordinates
+    basis = Basis(own, vectors[None], vectors[0] - own.shift.dot(vectors), lengths, norms)
+    if may_be_aliased(moments, basis):
         return None
-    constants = vectors[0, 0] - np.dot(moments.coordinates.shift, vectors[0])
-    # Cholesky's own error is of the same form as that of the sums, and no larger.
-    rounding = 1.5 * moments.rounding
-    return Elimination(
-        Basis(moments.coordinates, vectors, constants, lengths, norms), effects, rounding
-    )
+    rounding = CHOLESKY_GROWTH * moments.rounding
+    return Elimination(basis, upper[:-1, -1], vectors, norms, rounding)
+
+
+def may_be_aliased(moments: Moments, basis: Basis) -> bool:
+    """Whether the remainder of a predictor that is kept comes near the rounding of the data."""
+    floors = moments.data_rounding.dot(np.abs(basis.vectors[0]))
+    return not largest(floors[:-1] * basis.inverse_lengths) <= 0.5
 
 
 def eliminate_precisely(
@@ -72,7 +75,7 @@ def eliminate_precisely(
     Each round measures the current basis in full precision and corrects it in floats, which
     gains about 14 digits. ``aliased`` marks columns of ``[1, X]``; None asks to find them.
     """
-    products = _model_products(moments, intercept)
+    products = moments.products if intercept else without_ones(moments.products)
     slices = moments.slices + 1
     norms = np.sqrt(np.abs(products[0].diagonal()))
     rounding = moments.rounding + 4 * relative_error(slices) * np.outer(norms, norms)
@@ -98,22 +101,13 @@ def eliminate_precisely(
             effects = matmul(gram[:, -1:], vectors[:, :, :-1], slices)[0, 0]
             effects = np.divide(effects, lengths[:-1], out=0 * effects, where=lengths[:-1] > 0)
             vectors = vectors * scales[:, None] / scales
-            constants = unshifted_constants(vectors, moments.coordinates.shift)
+            constants = moments.coordinates.constants(vectors, 1)[0]
             basis = Basis(moments.coordinates, vectors, constants, lengths / scales, norms)
-            return Elimination(basis, effects / scales[-1], rounding)
+            return Elimination(basis, effects / scales[-1], vectors[0], norms, rounding)
         for column in np.flatnonzero(search.aliased):
             vectors[:, column, column + 1 :] = 0.0
         inner = congruence(gram, vectors, slices)
     return None
-
-
-def unshifted_constants(vectors: Floats, shift: Floats) -> Floats:
-    """``vectors[0] - shift @ vectors``, rounded once."""
-    shifted = np.flatnonzero(shift)
-    if not len(shifted):
-        return add(list(vectors[:, 0]), 2)[0]
-    terms = product_terms([-shift[shifted, None]], vectors[:, shifted])
-    return np.array([math.fsum(column) for column in np.vstack([vectors[:, 0], *terms]).T.tolist()])
 
 
 class _Search(NamedTuple):
@@ -165,24 +159,3 @@ class _Search(NamedTuple):
             else:
                 return None
         return step, lengths, settled
-
-
-def _model_products(moments: Moments, intercept: bool) -> Floats:
-    """With no intercept, the ones are made orthogonal to all else, so nothing uses them."""
-    if intercept:
-        return moments.products
-    products = moments.products.copy()
-    products[:, 0, 1:] = products[:, 1:, 0] = 0.0
-    return products
-
-
-def _triangular_inverse(upper: Floats) -> Floats:
-    """By halves, which takes a sixth of the work of a general inverse and needs no SciPy."""
-    if len(upper) <= INVERSE_BLOCK:
-        return np.asarray(np.linalg.inv(upper), dtype=float)
-    half = len(upper) // 2
-    inverse = np.zeros(upper.shape)
-    inverse[:half, :half] = first = _triangular_inverse(upper[:half, :half])
-    inverse[half:, half:] = second = _triangular_inverse(upper[half:, half:])
-    inverse[:half, half:] = -(first @ upper[:half, half:]) @ second
-    return inverse

@@ -19,7 +19,8 @@ from linreg.rounding import two_product, two_sum
 Expansion = Sequence[Floats] | Floats
 
 EPSILON = 2.0**-53
-SLICE_BITS = 20
+# The length of vector to assume, at which a slice adds 20 bits.
+LONG = 2**12
 
 
 def parts_for(slices: int) -> int:
@@ -27,14 +28,19 @@ def parts_for(slices: int) -> int:
     return (slices + 3) // 2
 
 
-def relative_error(slices: int) -> float:
-    """The error of :func:`matmul`, relative to the norms of the row and the column."""
-    return 2 * EPSILON * 2.0 ** (-SLICE_BITS * (slices - 1))
+def relative_error(slices: int, length: int = LONG) -> float:
+    """The error of :func:`matmul`, relative to the norms of a row and a column of that length."""
+    return 2 * EPSILON * 2.0 ** (-_slice_bits(length) * (slices - 1))
 
 
-def slices_to_gain(factor: float) -> int:
+def slices_to_gain(factor: float, length: int = LONG) -> int:
     """How many more slices make an error smaller by ``factor``."""
-    return math.ceil(math.log2(factor) / SLICE_BITS) if factor > 1 else 0
+    return math.ceil(math.log2(factor) / _slice_bits(length)) if factor > 1 else 0
+
+
+def _slice_bits(length: int) -> float:
+    """A slice leaves at most 2**-26 of the vector's norm in each entry."""
+    return 26 - math.log2(length) / 2
 
 
 def accumulate(total: Floats, term: Floats) -> None:
@@ -100,7 +106,17 @@ def matmul(a: Expansion, b: Expansion, slices: int) -> Floats:
     """``a @ b`` as an expansion. Scale first, so that the inner dimension is evenly sized."""
     if slices == 1:
         return np.dot(a[0], b[0])[None]
-    left, right = cut(a, slices - 1, axis=1), cut(b, slices - 1, axis=0)
+    terms = _slice_products(cut(a, slices - 1, axis=1), cut(b, slices - 1, axis=0), slices)
+    return add(terms, parts_for(slices - 1) if slices > 2 else 2)
+
+
+def rounded_product(left: Cut, right: Cut, slices: int) -> Floats:
+    """The first part of :func:`matmul`, for operands that are already cut."""
+    terms = _slice_products(left, right, slices)
+    return terms[0] + terms[1] if len(terms) == 2 else add(terms, parts_for(slices - 1))[0]
+
+
+def _slice_products(left: Cut, right: Cut, slices: int) -> list[Floats]:
     exact = []
     rounded = np.dot(left.rests[-1], right.rests[0])
     for level, piece in enumerate(left.slices):
@@ -108,7 +124,7 @@ def matmul(a: Expansion, b: Expansion, slices: int) -> Floats:
         exact += [np.dot(piece, other) for other in right.slices[:depth]]
         if right.norms[depth].any():
             rounded += np.dot(piece, right.rests[depth])
-    return add([*exact, rounded], parts_for(slices - 1) if slices > 2 else 2)
+    return [*exact, rounded]
 
 
 def half_gram(matrix: Expansion, slices: int) -> tuple[list[Floats], Floats]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -10,18 +11,21 @@ import numpy as np
 from linreg.arrays import Booleans, Integers
 from linreg.design.matrix import Matrix, Source
 from linreg.errors import InputError
-from linreg.solve.accuracy import TOLERANCE, Sensitivity
-from linreg.solve.elimination import Elimination, eliminate_in_floats, eliminate_precisely
+from linreg.solve.accuracy import TOLERANCE, errors_of
+from linreg.solve.cholesky import factorise
+from linreg.solve.elimination import eliminate_in_floats, eliminate_precisely, elimination_of
 from linreg.solve.extended import slices_to_gain
 from linreg.solve.measure import Measure
 from linreg.solve.moments import Moments
-from linreg.solve.refinement import refine
+from linreg.solve.refinement import Refinement
 from linreg.solve.solution import Solution
 
 # Below this many cells another pass costs next to nothing, so the tolerance is tighter.
 SMALL_CELLS = 20_000
 SMALL_TOLERANCE = 1e-12
 MAX_SLICES = 16
+# A fit whose terms are under this many times its residual can be taken apart in floats.
+MILD_FIT = 1e3
 
 
 def least_squares(source: Source, intercept: bool) -> Solution:
@@ -35,10 +39,13 @@ def least_squares(source: Source, intercept: bool) -> Solution:
 
     rows = None if source.lazy else source.total(lambda matrix: matrix)
     solution = solve_moments(moments_at, intercept, rows=rows)
-    if solution.slices == 1 or solution.basis.lengths.all() or not _weighted(solution):
+    if not _weighted(solution) or solution.basis.lengths.all():
         return solution
     # Heavy rows can hide what the light ones tell apart, but weights cannot change a relation.
-    plain = solve_moments(unweighted_at, intercept, slices=2)
+    if rows is None:
+        plain = solve_moments(unweighted_at, intercept, slices=2)
+    else:
+        plain = solve_moments(unweighted_at, intercept, rows=replace(rows, weights=None))
     if np.array_equal(plain.basis.lengths == 0, solution.basis.lengths == 0):
         return solution
     return solve_moments(
@@ -46,7 +53,7 @@ def least_squares(source: Source, intercept: bool) -> Solution:
         intercept,
         aliased=plain.aliased,
         may_be_perfect=plain.residual_norm == 0,
-        slices=solution.slices,
+        slices=max(solution.slices, 2),
     )
 
 
@@ -68,7 +75,7 @@ def solve_moments(
     may_be_perfect
         False if the residual is known not to be zero, however small it looks.
     rows
-        The rows behind the moments, if the fast pass may be refined from their residuals.
+        The rows behind the moments, if the fast pass may be refined from them.
     """
     known = aliased if aliased is None or intercept else np.append(False, aliased)
     if aliased is not None and aliased.any():
@@ -77,18 +84,20 @@ def solve_moments(
         moments = moments_at(slices)
         moments = moments if intercept else moments.about_zero()
         slices = max(slices, moments.slices)
-        if slices > 1:
-            found = eliminate_precisely(moments, intercept, known, may_be_perfect)
+        if slices == 1:
+            solution, excess = _in_floats(moments, intercept, rows)
+        elif found := eliminate_precisely(moments, intercept, known, may_be_perfect):
+            excess = max(errors_of(found, moments.n_rows, intercept)) / _tolerance(moments)
+            solution = Solution.of(found, moments, intercept) if excess <= 1 else None
         else:
-            found = eliminate_in_floats(moments, intercept)
-        if found is None:
-            # What defeats floats is most often an aliased column, which takes four slices.
+            solution, excess = None, math.inf
+        if solution is not None:
+            return solution
+        if excess == math.inf:
+            # What defeats the elimination is most often an aliased column, which takes four slices.
             slices = max(slices + 2, 4)
-            continue
-        found, excess = _checked(found, moments, intercept, rows if slices == 1 else None)
-        if excess <= 1:
-            return Solution.of(found, moments, intercept)
-        slices += slices_to_gain(min(excess, 2.0**40)) if slices > 1 else 1
+        else:
+            slices += slices_to_gain(min(excess, 2.0**40))
     raise InputError(
         "The weights or values span too many orders of magnitude to be fitted accurately. "
         "Leave out the rows whose weight is negligible."
@@ -100,10 +109,14 @@ def refit(solution: Solution, predictors: Sequence[int] | Integers) -> Solution:
 
     Aliased columns stay out. A subset is no worse conditioned, so these moments are enough.
     """
-    assert solution.moments is not None, "a loaded solution has no moments"
-    moments, intercept = solution.moments.select(predictors), solution.intercept
+    moments, intercept, basis = (
+        solution.finest_moments.select(predictors),
+        solution.intercept,
+        solution.basis,
+    )
     aliased = np.append(False, solution.aliased[intercept:][np.asarray(predictors, dtype=int)])
-    found = eliminate_in_floats(moments, intercept) if solution.slices == 1 else None
+    mild = solution.slices == 1 and basis.sizes[-1] < MILD_FIT * basis.lengths[-1]
+    found = eliminate_in_floats(moments, intercept) if mild else None
     if found is None:
         # Take the moments as exact: the full fit has already been checked against their error.
         exact = replace(moments, rounding=0 * moments.rounding, slices=max(moments.slices, 2))
@@ -119,17 +132,26 @@ def _weighted(solution: Solution) -> bool:
     return moments.total_weight != moments.n_rows or moments.log_weight_sum != 0
 
 
-def _checked(
-    found: Elimination, moments: Moments, intercept: bool, rows: Matrix | None
-) -> tuple[Elimination, float]:
-    """The elimination, refined if that helps, and its error as a multiple of the tolerance."""
-    basis = found.basis
-    small = moments.n_rows * len(basis.norms) < SMALL_CELLS
-    tolerance = SMALL_TOLERANCE if small else TOLERANCE
-    sensitivity = Sensitivity(basis, moments.n_rows, intercept)
-    variance_error, fit_error = sensitivity.errors(found, moments.slices)
-    if rows is not None and variance_error <= tolerance < fit_error and basis.norms[-1] > 0:
-        refined = refine(rows, found, sensitivity, intercept, tolerance / (100 if small else 1))
-        if refined is not None:
-            return refined, 1.0
-    return found, max(variance_error, fit_error) / tolerance
+def _tolerance(moments: Moments) -> float:
+    small = moments.n_rows * len(moments.rounding) < SMALL_CELLS
+    return SMALL_TOLERANCE if small else TOLERANCE
+
+
+def _in_floats(
+    moments: Moments, intercept: bool, rows: Matrix | None
+) -> tuple[Solution | None, float]:
+    """The solution from the fast pass, refined if need be, or else the factor to improve by."""
+    factor, tolerance = factorise(moments.products[0], intercept), _tolerance(moments)
+    found, safe = elimination_of(factor, moments), False
+    if found is not None:
+        variance_error, fit_error = errors_of(found, moments.n_rows, intercept)
+        safe = variance_error <= tolerance
+        # Floats cannot tell a perfect fit from a close one.
+        if safe and fit_error <= tolerance and found.basis.lengths[-1]:
+            return Solution.of(found, moments, intercept), 1.0
+    small = tolerance == SMALL_TOLERANCE
+    if rows is not None and (safe or (not small and moments.n_rows >= rows.width)):
+        refinement = Refinement(rows, moments, intercept, tolerance / (100 if small else 1))
+        if refined := refinement.solve(factor, safe):
+            return Solution.of(refined, moments, intercept, refinement.remainders), 1.0
+    return None, math.inf if found is None else 2.0

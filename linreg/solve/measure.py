@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from linreg.design.matrix import Matrix
-from linreg.solve.accuracy import TOLERANCE, Sensitivity
+from linreg.solve.accuracy import TOLERANCE, errors_of
 from linreg.solve.elimination import eliminate_in_floats
 from linreg.solve.extended import slices_to_gain
 from linreg.solve.moments import Moments, moments_of
@@ -40,10 +40,10 @@ class Measure:
 
     def _will_do(self, moments: Moments) -> bool:
         found = eliminate_in_floats(moments, self.centre)
-        if found is None:
+        if found is None or not found.basis.lengths[-1]:
             return False
-        sensitivity = Sensitivity(found.basis, moments.n_rows * self.n_partitions, self.centre)
-        return max(sensitivity.errors(found, moments.slices)) <= TOLERANCE / 2
+        n_rows = moments.n_rows * self.n_partitions
+        return max(errors_of(found, n_rows, self.centre)) <= TOLERANCE / 2
 
 
 def lasting_moments(matrix: Matrix) -> Moments:

@@ -1,94 +1,196 @@
-"""Correct the coefficients from the residuals of the rows themselves.
+"""Least squares from the fast pass and a few remainders, where the fast pass alone falls short.
 
-When ``X`` is well conditioned but the fit is close, the moments lose the small residual among
-the large terms. Reading the residuals costs far less than a precise pass.
+Predictors that are nearly or wholly combinations of earlier ones are replaced first. If the fit
+is close, the response is then replaced by its residual.
 """
 
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
-from linreg.arrays import Floats, Rows
+from linreg.arrays import Booleans, Floats, largest
 from linreg.design.matrix import Matrix
-from linreg.solve.accuracy import Sensitivity
-from linreg.solve.basis import Basis
+from linreg.solve.accuracy import errors_of
+from linreg.solve.basis import Basis, term_sizes
+from linreg.solve.cholesky import CHOLESKY_GROWTH, Factor, factorise
+from linreg.solve.combinations import Combinations
 from linreg.solve.coordinates import sample_rows
-from linreg.solve.cross_products import repeat_growth
-from linreg.solve.elimination import Elimination, unshifted_constants
-from linreg.solve.extended import EPSILON, add, matmul, parts_for, relative_error
+from linreg.solve.cross_products import EXACT, may_be_exact, repeat_growth
+from linreg.solve.elimination import PERFECT, Elimination, may_be_aliased
+from linreg.solve.extended import EPSILON
+from linreg.solve.moments import Moments
+from linreg.solve.remainders import Remainders
 
 MAX_PASSES = 3
-# A matrix-vector product adds longer runs of terms than the pass for the moments does.
-GROWTH = 2.0
+# A column whose terms exceed its remainder by more than the first is replaced. Past the second,
+# floats cannot measure the remainder, and no later column may lean on it.
+CLOSE, UNRESOLVED = 10.0, 1e5
+# With more remainders than this share of the columns, or than this many, a precise pass is quicker.
+CLOSE_SHARE, MAX_CLOSE = 1 / 3, 64
+ALWAYS_FEW = 4
+# Terms this small beside their combination come from rounding.
+STRAY = 2.0**-44
+# Columns outside this range leave too little room for the squares of their remainders' errors.
+NORM_RANGE = 2.0**60
 
 
-def refine(
-    matrix: Matrix, start: Elimination, sensitivity: Sensitivity, intercept: bool, tolerance: float
-) -> Elimination | None:
-    """The elimination with a corrected residual, or None if that cannot meet ``tolerance``."""
-    basis, effects, rounding = start
-    units = basis.vectors[0, :, :-1] * basis.inverse_lengths
-    units[:, 0] *= intercept
-    size = math.hypot(*(basis.norms * basis.vectors[0, :, -1]))
-    # A residual repeats where y does, but it has all its bits, so no product of it is exact.
-    relative = GROWTH * EPSILON * (1 + repeat_growth(matrix, basis.coordinates, exact=False)[-1])
-    residual, least = basis.lengths[-1], EPSILON * size / 8
-    if residual < 1e-6 * size:
-        # The moments cannot see so small a residual, but a few rows can.
-        sample = matrix.take(np.arange(*sample_rows(matrix).indices(matrix.n_rows)))
-        square = _residual_products(sample, basis, 1)[1] * matrix.n_rows / sample.n_rows
-        residual = math.sqrt(square) / 2 if square > (256 * least) ** 2 else least
-    for _ in range(MAX_PASSES):
-        cancellation = 2 * size / residual * math.sqrt(matrix.n_rows)
-        slices = basis.slices_for(cancellation, tolerance)
-        products, square = _residual_products(matrix, basis, slices)
-        along = np.dot(products, units)
-        correction = -np.dot(units, along)
-        residual = math.sqrt(max(square - np.dot(along, along), 0.0))
-        if residual < least / 1024:
-            return None  # The fit may be exact, which only the precise pass can tell.
-        basis = _corrected(basis, correction, residual, parts_for(slices))
-        # This was a fit of the residual on X, so its errors are those of such a fit.
-        correction[-1] = 1.0
-        norms, rounding = np.append(basis.norms[:-1], math.sqrt(square)), rounding.copy()
-        rounding[-1] = rounding[:, -1] = relative * norms * norms[-1]
-        noise = relative_error(slices) * size
-        if sensitivity.fit_error(basis, rounding, correction, noise) <= tolerance:
-            return Elimination(basis, effects, rounding)
-    return None
+class Refinement:
+    """Replaces columns until the error estimate meets ``tolerance``."""
 
+    def __init__(self, matrix: Matrix, moments: Moments, intercept: bool, tolerance: float) -> None:
+        self.matrix, self.moments = matrix, moments
+        self.intercept, self.tolerance = intercept, tolerance
+        self.remainders = Remainders(moments)
+        self.aliased = np.zeros(matrix.width, dtype=bool)
+        # A remainder has all its bits, so no product of it is exact.
+        self._repeats = repeat_growth(matrix, moments.coordinates, exact=False)
+        # The response is the last working column plus this combination of the others.
+        self._explained = np.zeros(matrix.width)
 
-def _residual_products(matrix: Matrix, basis: Basis, slices: int) -> tuple[Floats, float]:
-    """The weighted products of the residual with each column, and with itself."""
-    coordinates, vector = basis.coordinates, basis.vectors[:, :, -1:]
+    def solve(self, start: Factor | None, predictors_safe: bool) -> Elimination | None:
+        """The fit, or None if it takes a precise pass. ``start`` is of the original columns."""
+        norms = self.moments.norms.tolist()
+        if not all(1 / NORM_RANGE < norm < NORM_RANGE for norm in norms if norm):
+            return None
+        factor = start if predictors_safe else self._separate_predictors(start)
+        if factor is not None and predictors_safe and norms[-1]:
+            factor = self._replace_response(factor)
+        passes = 1
+        while factor is not None:
+            found, known = self._elimination(factor)
+            leaning = found.basis.vectors[0, self.aliased]
+            if may_be_aliased(self.moments, found.basis) or np.count_nonzero(leaning) > len(
+                leaning
+            ):
+                return None
+            variance_error, fit_error = errors_of(found, self.moments.n_rows, self.intercept)
+            if known and variance_error <= self.tolerance and fit_error <= self.tolerance:
+                return found
+            if not variance_error <= self.tolerance or passes == MAX_PASSES:
+                return None
+            factor, passes = self._replace_response(factor), passes + 1
+        return None
 
-    def run(blocks: list[Rows]) -> Floats:
-        sums = np.zeros(matrix.width + 1)
-        for rows in blocks:
-            columns, parts, scales = basis.read(matrix, rows, slices)
-            weighted = residuals = matmul(parts, vector[:, columns] / scales[:, None], slices)[0]
-            if matrix.weights is not None:
-                weighted = residuals * coordinates.root_weights(matrix.weights[rows]) ** 2
-            sums[:-1][columns] += np.dot(weighted[:, 0], parts[0]) / scales
-            sums[-1] += np.sum(weighted * residuals)
-        return sums
+    def _factorise(self, passive: Booleans, ridge: float = 0.0) -> Factor | None:
+        return factorise(self.remainders.gram, self.intercept, passive, ridge)
 
-    sums = add(list(matrix.map_tasks(run)), 2)[0]
-    return sums[:-1], float(sums[-1])
+    def _separate_predictors(self, factor: Factor | None) -> Factor | None:
+        """The factor once every predictor is well apart from earlier ones, or is aliased."""
+        for passes in range(MAX_PASSES + 1):
+            doubtful, cancellations = self.aliased, self._cancellations(factor)
+            if not largest(cancellations) <= UNRESOLVED:
+                doubtful = self._unresolved()
+                cancellations = self._cancellations(factor := self._factorise(doubtful))
+            if factor is None:
+                return None
+            close = (doubtful | (cancellations > CLOSE)) & ~self.aliased
+            if not np.count_nonzero(close):
+                return factor
+            if passes == MAX_PASSES or not self._replace_predictors(factor, close, doubtful):
+                return None
+            factor = self._factorise(doubtful)
+            if factor is not None and doubtful is not self.aliased:
+                self.aliased = self.aliased | self._vanishing(factor, doubtful)
+                if (doubtful != self.aliased).any():
+                    factor = self._factorise(self.aliased)
+        return None
 
+    def _unresolved(self) -> Booleans:
+        """A ridge lets Cholesky's method finish, and shows which predictors needed it."""
+        found = self.aliased | (self.remainders.gram.diagonal() == 0)
+        found[-1] = False
+        factor = self._factorise(found, 1e-3 / UNRESOLVED**2)
+        return found if factor is None else found | (self._cancellations(factor) > UNRESOLVED)
 
-def _corrected(basis: Basis, correction: Floats, residual: float, parts: int) -> Basis:
-    parts = max(parts, len(basis.vectors))
-    vectors = np.zeros((parts, *basis.vectors.shape[1:]))
-    vectors[0] = basis.vectors[0]
-    vectors[:, :, -1] = add([*basis.vectors[:, :, -1], correction], parts)
-    constant = unshifted_constants(vectors[:, :, -1:], basis.coordinates.shift)
-    return replace(
-        basis,
-        vectors=vectors,
-        constants=np.append(basis.constants[:-1], constant),
-        lengths=np.append(basis.lengths[:-1], residual),
-    )
+    def _cancellations(self, factor: Factor | None) -> Floats:
+        """How many times each remainder its terms are, with about 0 if nothing leans on it."""
+        if factor is None:
+            return np.full(len(self.aliased), np.inf)
+        return term_sizes(factor.norms, factor.vectors) / factor.upper.diagonal()
+
+    def _replace_predictors(self, factor: Factor, close: Booleans, doubtful: Booleans) -> bool:
+        columns, width = (close & (factor.norms > 0)).nonzero()[0].tolist(), len(close)
+        if not columns:
+            return True
+        most = min(max(CLOSE_SHARE * width, ALWAYS_FEW), MAX_CLOSE)
+        if len({*columns, *self.remainders.replaced}) > most:
+            return False
+        vectors = factor.vectors[:, columns]
+        sizes = term_sizes(factor.norms, vectors)
+        lengths = factor.lengths[columns] * ~doubtful[columns]
+        # Leaving out the small terms keeps most remainders to a few columns.
+        small = np.abs(vectors) * factor.norms[:, None] < np.maximum(
+            lengths / math.sqrt(width), STRAY * sizes
+        )
+        small[columns, range(len(columns))] = False
+        vectors[small] = 0.0
+        allowed = np.where(lengths, self._allowed(lengths), EXACT / 16 * sizes)
+        self.remainders.replace(columns, vectors, allowed)
+        self.remainders.measure(self.matrix, self._repeats)
+        return True
+
+    def _replace_response(self, factor: Factor) -> Factor | None:
+        last, vector, length = len(self.aliased) - 1, factor.vectors[:, -1:], factor.lengths[-1]
+        size, earlier = term_sizes(factor.norms, vector), self.remainders.replaced.get(last)
+        if length > size / UNRESOLVED:
+            allowed = self._allowed(length)
+        elif earlier is None:
+            # With no noise at all, the residual is the rounding of the response.
+            least = self.tolerance * EPSILON * size / 16
+            allowed = self._allowed(self._sampled_length(vector) / 2) or least
+        else:
+            allowed = self.tolerance * 1e9 * PERFECT * term_sizes(self.moments.norms, earlier[0])
+        self._explained[:-1] -= vector[:-1, 0]
+        self.remainders.replace([last], vector, allowed)
+        self.remainders.measure(self.matrix, self._repeats)
+        return self._factorise(self.aliased)
+
+    def _sampled_length(self, vector: Floats) -> float:
+        """The products cannot see so small a residual, but a few rows can, down to rounding."""
+        matrix, moments, own = self.matrix, self.moments, self.moments.coordinates
+        combine = Combinations(own, moments.norms, self.remainders.original(vector), math.inf)
+        block, residuals = combine.read(matrix, sample_rows(matrix))
+        if block.weights is not None:
+            residuals *= own.root_weights(block.weights)
+        length = float(np.linalg.norm(residuals)) * math.sqrt(matrix.n_rows / len(residuals))
+        return length if length > 16 * combine.errors[0] else 0.0
+
+    def _allowed(self, lengths: Floats | float) -> Floats:
+        """The error in a remainder that moves no coefficient by more than half the tolerance."""
+        return np.multiply(lengths, self.tolerance / (2 * math.sqrt(self.matrix.n_rows)))
+
+    def _reach(self, factor: Factor, columns: list[int] | Booleans) -> tuple[Floats, Floats]:
+        """For those remainders, an upper bound on their length, and their terms' multiples."""
+        vectors = factor.vectors[:, columns]
+        sizes = np.abs(vectors)
+        doubt = 2 * np.vecdot(sizes.T, sizes.T.dot(self.remainders.rounding))
+        longest = np.sqrt(factor.lengths[columns] ** 2 + doubt) + self.remainders.noise.dot(sizes)
+        return longest, np.abs(self.remainders.original(vectors)[0])
+
+    def _vanishing(self, factor: Factor, doubtful: Booleans) -> Booleans:
+        """Which of those remainders are surely within the rounding of the data."""
+        longest, terms = self._reach(factor, doubtful)
+        moments, vanishing = self.moments, doubtful.copy()
+        finer = np.where(may_be_exact(self.matrix), EXACT / moments.resolution, 1.0)
+        vanishing[doubtful] = longest <= (finer * moments.data_rounding).dot(terms)
+        return vanishing
+
+    def _elimination(self, factor: Factor) -> tuple[Elimination, bool]:
+        """The fit so far, and whether its residual is known to be zero or not to be."""
+        moments, own, remainders = self.moments, self.moments.coordinates, self.remainders
+        lengths, perfect = factor.lengths * ~self.aliased, False
+        if lengths[-1] <= EPSILON * moments.norms[-1] / 1024:
+            longest, terms = self._reach(factor, [-1])
+            perfect = longest[0] <= PERFECT * moments.norms.dot(terms[:, 0])
+            lengths[-1] *= not perfect
+        vectors = remainders.original(factor.vectors)
+        basis = Basis(own, vectors, own.constants(vectors, 1)[0], lengths, moments.norms)
+        effects = factor.upper[:-1, -1] + factor.upper[:-1].dot(self._explained)
+        effects[self.aliased[:-1]] = 0.0
+        rounding = CHOLESKY_GROWTH * remainders.rounding
+        found = Elimination(
+            basis, effects, factor.vectors, factor.norms, rounding, remainders.noise
+        )
+        return found, perfect or lengths[-1] > 0

@@ -4,26 +4,32 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from linreg.arrays import Booleans, Floats, Rows
+from linreg.arrays import Booleans, Floats, Rows, largest
+from linreg.caching import cached
 from linreg.design.matrix import Matrix
 from linreg.errors import InputError
 from linreg.solve.basis import Basis
+from linreg.solve.combinations import Combinations
 from linreg.solve.coordinates import Coordinates
 from linreg.solve.cross_products import ROUNDED
 from linreg.solve.elimination import PERFECT, Elimination
-from linreg.solve.extended import congruence, unit_scales
+from linreg.solve.extended import EPSILON, congruence, slices_to_gain, unit_scales
 from linreg.solve.moments import Moments
+from linreg.solve.remainders import Remainders
 
 # How many times the data's own rounding a new row may miss a relation by.
 RELATION_SLACK = 8.0
+# The relative accuracy of predictions, and of other per-row results.
+PREDICTION_TOLERANCE, ROW_TOLERANCE = 1e-14, 1e-12
+# Products in floats serve columns whose terms are up to this many times their remainder.
+PLAIN_CANCELLATION = 10.0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Solution:
     """Coefficients, and what inference and prediction need. It holds no rows.
 
@@ -31,10 +37,14 @@ class Solution:
 
     Attributes
     ----------
+    slices
+        The precision that products of the predictors need.
     effects
         The response along each column, once those before it are taken out: R's ``effects``.
     column_rounding
         For each column of ``[1, X, y]``, the length of the rounding error in the data.
+    moments, remainders
+        What it was solved from. A loaded solution has neither.
     """
 
     intercept: bool
@@ -44,48 +54,74 @@ class Solution:
     effects: Floats
     column_rounding: Floats
     moments: Moments | None = None
+    remainders: Remainders | None = None
+
+    def __post_init__(self) -> None:
+        basis = self.basis
+        # The columns of ``[1, X, y]`` that have a coefficient.
+        self._terms = terms = slice(1 - self.intercept, -1)
+        self.aliased: Booleans = np.logical_not(basis.lengths[terms])
+        self.rank = len(self.aliased) - int(np.count_nonzero(self.aliased))
+        self.residual_norm = math.ldexp(basis.lengths[-1], self._length_exponent(-1))
 
     @classmethod
-    def of(cls, found: Elimination, moments: Moments, intercept: bool) -> Solution:
-        basis, own = found.basis, moments.coordinates
+    def of(
+        cls,
+        found: Elimination,
+        moments: Moments,
+        intercept: bool,
+        remainders: Remainders | None = None,
+    ) -> Solution:
+        basis, own, slices = found.basis, moments.coordinates, moments.slices
         effects = found.effects.copy()
         effects[0] += own.shift[-1] * basis.lengths[0]
-        effects = np.ldexp(effects[1 - intercept :], own.exponents[-1] + own.weight_exponent)
+        effects = _times_power_of_two(
+            effects[1 - intercept :], own.exponents.item(-1) + own.weight_exponent
+        )
+        if remainders is not None and min(remainders.replaced, default=math.inf) < len(
+            found.effects
+        ):
+            worst = largest(basis.cancellations[:-1])
+            slices += slices_to_gain((worst / PLAIN_CANCELLATION) ** 2)
         rounding = moments.data_rounding
-        solution = cls(intercept, moments.n_rows, moments.slices, basis, effects, rounding, moments)
-        if own.exponents.any():
+        solution = cls(
+            intercept, moments.n_rows, slices, basis, effects, rounding, moments, remainders
+        )
+        if own.scaled:
             with np.errstate(over="ignore", invalid="ignore"):
                 require_finite(solution.coef[~solution.aliased])
         return solution
 
-    @cached_property
-    def aliased(self) -> Booleans:
-        return self.basis.lengths[self._terms] == 0
-
-    @cached_property
-    def rank(self) -> int:
-        return int(np.count_nonzero(self.basis.lengths[self._terms]))
-
-    @cached_property
+    @cached
     def coef(self) -> Floats:
         coef = self._in_data_units(-1)
         if self.residual_norm == 0:
             unit = np.ldexp(PERFECT * self.basis.sizes[-1], self._length_exponent(-1))
             coef[np.abs(coef) <= unit * np.abs(self.root).sum(axis=1)] = 0.0
-        coef[self.aliased] = np.nan
+        if self.rank < len(coef):
+            coef[self.aliased] = np.nan
         return coef
 
-    @cached_property
-    def residual_norm(self) -> float:
-        return math.ldexp(self.basis.lengths[-1], self._length_exponent(-1))
-
-    @cached_property
+    @cached
     def root(self) -> Floats:
         """The inverse of the triangular factor: ``inv(X'WX) = root @ root.T``."""
-        basis, terms = self.basis, self._terms
-        units = basis.unshifted[terms, terms] * basis.inverse_lengths[1 - self.intercept :]
-        own = basis.coordinates
-        return np.ldexp(units, -own.weight_exponent - own.exponents[terms, None])
+        own, first = self.basis.coordinates, self._terms.start
+        root = self.basis.root[first:, first:]
+        if own.weight_exponent or own.scaled:
+            return np.ldexp(root, -own.weight_exponent - own.exponents[self._terms, None])
+        return root
+
+    @cached
+    def finest_moments(self) -> Moments:
+        """Moments that are precise enough for a fit on any of the columns."""
+        assert self.moments is not None, "a loaded solution has no moments"
+        if self.remainders is None:
+            return self.moments
+        basis, floors = self.basis, self._floors.copy()
+        floors[-1] = PERFECT * basis.sizes[-1]
+        allowed = np.where(basis.lengths, EPSILON * basis.lengths**2, floors**2 / 1000)
+        excess = largest(EPSILON * basis.sizes**2 / np.where(allowed, allowed, np.inf))
+        return self.remainders.restored(1 + max(slices_to_gain(excess), 1))
 
     def relations(self) -> dict[int, Floats]:
         """For each aliased column, its multiples of the others, less those that are rounding."""
@@ -99,29 +135,24 @@ class Solution:
         return found
 
     def predict(self, matrix: Matrix) -> Floats:
-        basis, own = self.basis, self.basis.coordinates
-        vector, slices, plain = self._predictor
-        if plain is not None:
-            return matrix.dot(plain)
+        own, predictor = self.basis.coordinates, self._predictor
+        if not isinstance(predictor, Combinations):
+            return matrix.dot(predictor)
         predictors = replace(matrix, response=None)
-        fitted = predictors.map_rows(
-            lambda rows: basis.combine(predictors, rows, vector, slices)[:, 0] + own.shift[-1]
-        )
+        fitted = predictors.map_rows(lambda rows: predictor(predictors, rows)[:, 0] + own.shift[-1])
         return _times_power_of_two(fitted, own.exponents[-1])
 
     def residuals(self, matrix: Matrix) -> Floats:
-        basis = self.basis
         if self.residual_norm == 0:
             return np.zeros(matrix.n_rows)
-        vector = basis.vectors[:, :, -1:]
-        slices = basis.slices_for(basis.sizes[-1] / basis.lengths[-1])
-        residuals = matrix.map_rows(lambda rows: basis.combine(matrix, rows, vector, slices)[:, 0])
-        return _times_power_of_two(residuals, basis.coordinates.exponents[-1])
+        combine = self._remainders_of(slice(-1, None))
+        residuals = matrix.map_rows(lambda rows: combine(matrix, rows)[:, 0])
+        return _times_power_of_two(residuals, self.basis.coordinates.exponents[-1])
 
     def whiten(self, matrix: Matrix, rows: Rows) -> Floats:
         """``[1, X] @ root`` for one block of rows, without the cancellation."""
-        vectors, scales, slices = self._whitener
-        whitened = self.basis.combine(matrix, rows, vectors, slices)
+        combine, scales = self._whitener
+        whitened = combine(matrix, rows)
         whitened *= scales
         return whitened
 
@@ -200,45 +231,49 @@ class Solution:
         effects, rounding = array("effects", width - 2 + intercept), array("column_rounding")
         return cls(intercept, int(saved["n_rows"]), int(saved["slices"]), basis, effects, rounding)
 
-    @property
-    def _terms(self) -> slice:
-        """The columns of ``[1, X, y]`` that have a coefficient."""
-        return slice(1 - self.intercept, -1)
-
-    @cached_property
+    @cached
     def _floors(self) -> Floats:
         return self.column_rounding @ np.abs(self.basis.vectors[0])
 
-    @cached_property
-    def _predictor(self) -> tuple[Floats, int, Floats | None]:
-        """The coefficients in coordinates, the slices they need, and a plain form if it is safe."""
+    @cached
+    def _predictor(self) -> Combinations | Floats:
+        """The coefficients for the data as given if that is safe, and otherwise their combiner."""
         basis, own = self.basis, self.basis.coordinates
         vector = -basis.vectors[:, :, -1:]
         vector[:, -1] = 0.0
-        slices = basis.slices_for(basis.sizes[-1] / (basis.norms[-1] or 1.0), 1e-14)
+        allowed = PREDICTION_TOLERANCE * (basis.norms[-1] or 1.0)
+        combine = Combinations(own, basis.norms, vector, allowed)
         plain = own.unshifted(vector[0, :-1, 0], basis.norms[-1] / basis.norms[0])
-        if slices > 1 or plain is None:
-            return vector, slices, None
+        if combine.slices > 1 or plain is None:
+            return combine
         plain[0] += own.shift[-1]
-        return vector, slices, plain
+        return plain
 
-    @cached_property
-    def _whitener(self) -> tuple[Floats, Floats, int]:
+    @cached
+    def _whitener(self) -> tuple[Combinations, Floats]:
+        inverse = self.basis.inverse_lengths[self._terms.start :]
+        scales = np.ldexp(inverse, -self.basis.coordinates.weight_exponent)
+        return self._remainders_of(self._terms), scales
+
+    def _remainders_of(self, columns: slice) -> Combinations:
         basis = self.basis
-        inverse = basis.inverse_lengths[1 - self.intercept :]
-        slices = basis.slices_for((basis.sizes[self._terms] * inverse).max(initial=1.0))
-        vectors = np.ascontiguousarray(basis.vectors[:, :, self._terms])
-        return vectors, np.ldexp(inverse, -basis.coordinates.weight_exponent), slices
+        vectors, lengths = (
+            np.ascontiguousarray(basis.vectors[:, :, columns]),
+            basis.lengths[columns],
+        )
+        allowed = np.where(lengths, ROW_TOLERANCE * lengths, np.inf)
+        return Combinations(basis.coordinates, basis.norms, vectors, allowed)
 
     def _length_exponent(self, column: int) -> int:
         own = self.basis.coordinates
-        return int(own.exponents[column]) + own.weight_exponent
+        return int(own.exponents.item(column)) + own.weight_exponent
 
     def _in_data_units(self, column: int) -> Floats:
         """The multiples of the model's columns that come closest to that column."""
-        exponents = self.basis.coordinates.exponents
-        multiples = 0.0 - self.basis.unshifted[self._terms, column]
-        return np.ldexp(multiples, exponents[column] - exponents[self._terms])
+        own, multiples = self.basis.coordinates, 0.0 - self.basis.unshifted[self._terms, column]
+        if own.scaled:
+            return np.ldexp(multiples, own.exponents[column] - own.exponents[self._terms])
+        return multiples
 
 
 def require_finite(*coefficients: Floats) -> None:

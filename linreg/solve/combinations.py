@@ -1,0 +1,104 @@
+"""The value in each row of combinations of ``[1, X, y]``, however far their terms cancel."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from linreg.arrays import Floats, Rows
+from linreg.design.matrix import Block, Matrix
+from linreg.solve.basis import term_sizes
+from linreg.solve.coordinates import Coordinates
+from linreg.solve.extended import (
+    Cut,
+    cut,
+    parts_for,
+    relative_error,
+    rounded_product,
+    slices_to_gain,
+    unit_scales,
+)
+
+
+class _Operand(NamedTuple):
+    """Which of a block's columns take part, their scales, and the vectors' slices for them."""
+
+    places: Rows
+    scales: Floats
+    vectors: Cut
+
+
+class Combinations:
+    """Combines rows in floats if that is enough, and otherwise in slices.
+
+    Slices start from the unshifted rows, since shifting them exactly would cost more.
+
+    Parameters
+    ----------
+    norms
+        The length of each column in ``coordinates``.
+    vectors
+        An expansion of a matrix, with one combination in each column.
+    allowed
+        For each combination, the length that its error may have over the fitted rows.
+
+    Attributes
+    ----------
+    errors
+        A cautious estimate of those lengths.
+    """
+
+    def __init__(
+        self, coordinates: Coordinates, norms: Floats, vectors: Floats, allowed: Floats | float
+    ) -> None:
+        self._coordinates, self._vectors, self.slices = coordinates, vectors, 1
+        self.errors = relative_error(1) * term_sizes(norms, vectors[0])
+        if not np.count_nonzero(self.errors > allowed):
+            return
+        norms = np.hypot(norms, coordinates.shift * norms[0])
+        self._used, self._scales = vectors[0].any(axis=1), unit_scales(norms)
+        self._used[0] = True
+        length, sizes = int(np.count_nonzero(self._used)), term_sizes(norms, vectors[0])
+        sizes = np.hypot(sizes, norms[0] * coordinates.shift.dot(vectors[0]))
+        excess = relative_error(1) * float((sizes / allowed).max())
+        self.slices = 1 + slices_to_gain(max(excess, math.e), length)
+        self.errors = relative_error(self.slices, length) * sizes
+        self._vectors = np.zeros((max(len(vectors), parts_for(self.slices - 1)), *vectors[0].shape))
+        self._vectors[: len(vectors)] = vectors
+        self._vectors[:, 0] = coordinates.constants(vectors, len(self._vectors))
+        self._whole = self._operand(slice(None))
+
+    def __call__(self, matrix: Matrix, rows: Rows) -> Floats:
+        """The combinations in those rows, unweighted."""
+        if self.slices == 1:
+            return self.read(matrix, rows)[1]
+        return self._in_slices(self._coordinates.scale(matrix.read(rows)))
+
+    def read(self, matrix: Matrix, rows: Rows) -> tuple[Block, Floats]:
+        """Those rows as ``Coordinates.read`` gives them, and their combinations."""
+        own = self._coordinates
+        if self.slices == 1:
+            block = own.read(matrix, rows)
+            return block, np.dot(block.values, self._vectors[0, block.columns])
+        block = own.scale(matrix.read(rows))
+        combined = self._in_slices(block)
+        return own.shifted(block), combined
+
+    def _in_slices(self, block: Block) -> Floats:
+        whole = isinstance(block.columns, slice)
+        places, scales, vectors = self._whole if whole else self._operand(block.columns)
+        parts = [
+            np.multiply(part[:, places], scales, order="F")
+            for part in (block.values, block.low)
+            if part is not None
+        ]
+        return rounded_product(cut(parts, self.slices - 1, axis=1), vectors, self.slices)
+
+    def _operand(self, columns: Rows) -> _Operand:
+        used = self._used[columns]
+        places = slice(None) if used.all() else used.nonzero()[0]
+        scales = self._scales[columns][places]
+        vectors = self._vectors[:, columns][:, places] / scales[:, None]
+        return _Operand(places, scales, cut(vectors, self.slices - 1, axis=0))
