@@ -6,7 +6,8 @@ import functools
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import copy_context
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+# Below the first, BLAS uses one thread of its own accord.
+SERIAL_CELLS = 2**12, 2**21
 
 
 @functools.cache
@@ -55,6 +59,17 @@ class _SerialBlas:
 
 
 serial_blas = _SerialBlas()
+_UNCHANGED = nullcontext()
+
+
+def threads_for(cells: int) -> AbstractContextManager[object]:
+    """Hold BLAS to one thread at the sizes where waking the others costs more than it saves."""
+    return serial_blas() if SERIAL_CELLS[0] < cells < SERIAL_CELLS[1] else _UNCHANGED
+
+
+def threads_to_factorise(width: int) -> AbstractContextManager[object]:
+    """The same for a square matrix. Once woken, BLAS's threads spin and slow the next pass."""
+    return threads_for(width**3 // 32)
 
 
 def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
@@ -74,7 +89,8 @@ def _in_pool(
     with ThreadPoolExecutor(threads) as pool:
         running: deque[Future[Result]] = deque()
         for task in tasks:
-            running.append(pool.submit(work, task))
+            # The context holds NumPy's error settings.
+            running.append(pool.submit(copy_context().run, work, task))
             if len(running) > 2 * threads:
                 yield running.popleft().result()
         while running:

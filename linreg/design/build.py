@@ -98,7 +98,7 @@ def predict(
 
 
 def _build(request: Request) -> Design:
-    if not isinstance(request.intercept, bool | np.bool_):
+    if not isinstance(request.intercept, (bool, np.bool_)):
         raise InputError(f"intercept must be True or False, not {request.intercept!r}.")
     if isinstance(request.y, str) and "~" in request.y:
         raise InputError("The formula comes first: pass (formula, data).")
@@ -108,15 +108,17 @@ def _build(request: Request) -> Design:
         return build_lazily(request)
     inputs = request.inputs()
     table, recipe = inputs.table, request.draft(inputs)
-    Tally(table.n_rows).require_rows()
+    if not table.n_rows:
+        Tally(0).require_rows()
     recipe.check_size(request.max_columns)
     check_computed(table.n_rows, recipe.n_computed)
     if request.degree is None:
         labelled = table.non_numeric(recipe.bare_inputs)
         if labelled:
             recipe = learning.with_factors(recipe, learning.survey(table, labelled))
-    summarise = functools.partial(learning.distributions, table)
-    recipe = learning.with_state(recipe, inputs.response, summarise)
+    if recipe.formula is not None:
+        summarise = functools.partial(learning.distributions, table)
+        recipe = learning.with_state(recipe, inputs.response, summarise)
     frame = Frame(recipe, inputs)
     frame.tally.require_rows()
     if recipe.factors:

@@ -20,7 +20,9 @@ from linreg.threads import in_threads
 
 Result = TypeVar("Result")
 
-BLOCK_CELLS = 2**17
+ALL = slice(None)
+
+BLOCK_CELLS, TINY_CELLS = 2**17, 2**13
 MIN_BLOCK_ROWS = 1024
 # A block's products are a square, which must not cost more to add up than to make.
 ROWS_PER_COLUMN = 4
@@ -33,11 +35,11 @@ TASK_MULTIPLE = 8
 SORTED_LEVELS = 40
 # Below this many columns, NumPy's loops run faster down the columns than along the rows.
 NARROW = 12
-# If no more than one column in this many is shifted, each is quicker on its own.
-FEW_SHIFTED = 6
+# Short rows are shifted this many at a time, which makes NumPy's inner loop long.
+ROW_RUN = 64
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Numbers:
     """Neighbouring columns, from column ``start`` of ``[1, X, y]`` on.
 
@@ -53,12 +55,23 @@ class Numbers:
     def columns(self) -> slice:
         return slice(self.start, self.start + self.values.shape[1])
 
+    def rows(self, rows: Rows) -> NDArray[Any]:
+        """Columns that lie apart in memory are far quicker to pick from one at a time."""
+        values = self.values
+        apart = values.strides[0] == values.itemsize and len(values) > MIN_BLOCK_ROWS
+        if isinstance(rows, slice) or not apart:
+            return values[rows]
+        picked = np.empty((values.shape[1], len(rows)), values.dtype)
+        for column, target in zip(values.T, picked, strict=True):
+            column.take(rows, out=target, mode="clip")
+        return picked.T
+
     def dot(self, rows: Rows, vector: Floats) -> Floats:
-        values, slopes = _gathered(self.values, rows), vector[self.columns]
+        values, slopes = self.rows(rows), vector[self.columns]
         return values[:, 0] * slopes if len(slopes) == 1 else values @ slopes
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Indicators:
     """Columns of which each row fills at most one: a factor, alone or times ``values``.
 
@@ -97,7 +110,7 @@ class Source(Protocol):
         """Apply ``function`` to each partition, and add the results with ``+``."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Matrix:
     """Complete, finite rows with positive weights.
 
@@ -125,9 +138,18 @@ class Matrix:
     lazy = False
     n_partitions = 1
 
-    @property
-    def width(self) -> int:
-        return self.n_predictors + 2
+    def __post_init__(self) -> None:
+        self.width = self.n_predictors + 2
+        self._whole: Block | None = None
+        self.factors = [piece for piece in self.pieces if isinstance(piece, Indicators)]
+        self._long_factors = self.factors and [
+            factor for factor in self.factors if len(factor.columns) > SORTED_LEVELS
+        ]
+        # Blocks keep the layout of a single array, unless its rows are too short for NumPy's loops.
+        self._order: Any = "F"
+        if self.n_predictors >= NARROW and len(self.pieces) == 1 and not self.factors:
+            down, along = self.pieces[0].values.strides  # type: ignore[union-attr]
+            self._order = "C" if along < down else "F"
 
     def total(self, function: Callable[[Matrix], Result]) -> Result:
         return function(self)
@@ -142,6 +164,8 @@ class Matrix:
         self, work: Callable[[list[Rows]], Result], cells: int = BLOCK_CELLS
     ) -> Iterator[Result]:
         """Call ``work`` on runs of blocks that together cover each row once, in threads."""
+        if self.n_rows <= MIN_BLOCK_ROWS and not self._long_factors:
+            return iter([work([slice(0, self.n_rows)])] if self.n_rows else [])
         blocks = self._blocks(cells)
         count = TASK_MULTIPLE * math.ceil(len(blocks) / (TASK_MULTIPLE * BLOCKS_PER_TASK))
         count = min(count, math.ceil(len(blocks) / MIN_TASK_BLOCKS))
@@ -164,25 +188,44 @@ class Matrix:
 
     def read(self, rows: Rows, shift: Floats | None = None) -> Block:
         """Those rows as floats, less ``shift``, which is zero for the ones and for indicators."""
-        source = self._in_input(rows)
-        columns, place = self._active_columns(rows)
-        width = self.width if isinstance(columns, slice) else len(columns)
-        values = np.empty((self._count(rows), width), order="C" if self._row_major() else "F")
-        values[:, 0] = 1.0
-        low = None
+        if self.n_rows * self.width > TINY_CELLS or self._long_factors:
+            return self._assemble(rows, shift)
+        # Putting the pieces together is most of the cost of a tiny block, so it is done once.
+        _, values, low, weights = self._whole = self._whole or self._assemble(ALL, None)
+        return Block(
+            ALL,
+            values[rows].copy("K") if shift is None else values[rows] - shift,
+            None if low is None else low[rows].copy("K"),
+            None if weights is None else weights[rows],
+        )
+
+    def _assemble(self, rows: Rows, shift: Floats | None) -> Block:
+        source = rows if self.kept is None else self.kept[rows]
+        columns, place = self._active_columns(rows) if self._long_factors else (ALL, None)
+        width = self.width if place is None else len(columns)  # type: ignore[arg-type]
+        values, low = np.empty((self._count(rows), width), order=self._order), None
+        # Down long columns, shifting while copying saves a pass.
+        fused = shift is not None and self._order == "F" and len(values) > MIN_BLOCK_ROWS
         for piece in self.pieces:
             if isinstance(piece, Indicators):
                 _fill_indicators(values, piece, source, place)
                 continue
-            start = place[piece.start]
-            target = slice(start, start + piece.values.shape[1])
-            offset = None if shift is None else shift[piece.columns]
-            _fill_numbers(values[:, target], _gathered(piece.values, source), offset)
+            start, given = piece.start if place is None else place[piece.start], piece.rows(source)
+            target = slice(start, start + given.shape[1])
+            if fused and shift is not None:
+                np.subtract(given, shift[piece.columns], out=values[:, target], order="F")
+            else:
+                values[:, target] = given
             if piece.low is not None:
                 low = np.zeros_like(values) if low is None else low
                 low[:, target] = piece.low[source]
-        response = 0.0 if self.response is None else self.response[rows]
-        np.subtract(response, 0.0 if shift is None else shift[-1], out=values[:, -1])
+        values[:, 0] = 1.0
+        values[:, -1] = 0.0 if self.response is None else self.response[rows]
+        if shift is not None:
+            if fused:
+                values[:, -1] -= shift[-1]
+            else:
+                shift_columns(values, shift[columns])
         return Block(columns, values, low, None if self.weights is None else self.weights[rows])
 
     def dot(self, vector: Floats) -> Floats:
@@ -207,7 +250,7 @@ class Matrix:
         return values[:, 1:-1]
 
     def indicator_columns(self) -> list[Integers]:
-        return [p.columns[p.columns > 0] for p in self.pieces if isinstance(p, Indicators)]
+        return [factor.columns[factor.columns > 0] for factor in self.factors]
 
     def _count(self, rows: Rows) -> int:
         return len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
@@ -215,18 +258,8 @@ class Matrix:
     def _in_input(self, rows: Any) -> Any:
         return rows if self.kept is None else self.kept[rows]
 
-    def _row_major(self) -> bool:
-        if len(self.pieces) != 1 or self.n_predictors < NARROW:
-            return False
-        piece = self.pieces[0]
-        return isinstance(piece, Numbers) and piece.values.strides[1] < piece.values.strides[0]
-
-    def _long_factors(self) -> list[Indicators]:
-        factors = (piece for piece in self.pieces if isinstance(piece, Indicators))
-        return [factor for factor in factors if len(factor.columns) > SORTED_LEVELS]
-
     def _blocks(self, cells: int) -> list[Rows]:
-        factors = self._long_factors()
+        factors = self._long_factors
         width = self.width - sum(np.count_nonzero(factor.columns) for factor in factors)
         size = cells // (width + 16 * len(factors))
         size = max(size, MIN_BLOCK_ROWS, min(ROWS_PER_COLUMN * width, 4 * MIN_BLOCK_ROWS))
@@ -242,13 +275,10 @@ class Matrix:
             count = max(count, self.n_rows // MIN_BLOCK_ROWS)
         return [order[run] for run in _even_slices(self.n_rows, count)]
 
-    def _active_columns(self, rows: Rows) -> tuple[Rows, Integers]:
+    def _active_columns(self, rows: Rows) -> tuple[Integers, Integers]:
         """The columns that these rows can fill, and where each column sits among those."""
-        factors = self._long_factors()
-        if not factors:
-            return slice(None), np.arange(self.width)
         active = np.ones(self.width, dtype=bool)
-        for factor in factors:
+        for factor in self._long_factors:
             active[factor.columns] = False
             active[factor.columns[factor.codes[self._in_input(rows)]]] = True
         active[0] = True
@@ -260,38 +290,23 @@ def _even_slices(length: int, count: int) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
-def _gathered(values: NDArray[Any], rows: Rows) -> NDArray[Any]:
-    """Columns that lie apart in memory are far quicker to pick from one at a time."""
-    apart = values.strides[0] == values.itemsize and len(values) > MIN_BLOCK_ROWS
-    if isinstance(rows, slice) or not apart:
-        return values[rows]
-    picked = np.empty((values.shape[1], len(rows)), values.dtype)
-    for column, target in zip(values.T, picked, strict=True):
-        column.take(rows, out=target, mode="clip")
-    return picked.T
-
-
 def shift_columns(values: Floats, shift: Floats) -> None:
     """Subtract ``shift`` from each row, in place."""
-    moved = shift.nonzero()[0].tolist()
-    if len(moved) * FEW_SHIFTED > len(shift) or len(values) < MIN_BLOCK_ROWS:
-        values -= shift
-    else:
-        for column in moved:
-            values[:, column] -= shift[column]
+    if len(values) > MIN_BLOCK_ROWS // 2:
+        if not np.count_nonzero(shift):
+            return
+        if values.flags.c_contiguous:
+            whole = len(values) - len(values) % ROW_RUN
+            runs, values = values[:whole].reshape(-1, ROW_RUN * len(shift)), values[whole:]
+            runs -= shift[None].repeat(ROW_RUN, axis=0).ravel()
+    values -= shift
 
 
-def _fill_numbers(target: Floats, values: NDArray[Any], shift: Floats | None) -> None:
-    if shift is None:
-        target[...] = values
-    else:
-        order: Any = "F" if target.strides[0] < target.strides[1] else "C"
-        np.subtract(values, shift, out=target, order=order)
-
-
-def _fill_indicators(values: Floats, piece: Indicators, source: Rows, place: Integers) -> None:
-    targets = place[piece.columns]
+def _fill_indicators(
+    values: Floats, piece: Indicators, source: Rows, place: Integers | None
+) -> None:
+    """Levels with no column of their own write to the first, so the ones must be filled later."""
+    targets = piece.columns if place is None else place[piece.columns]
     values[:, targets[targets > 0]] = 0.0
     entries = 1.0 if piece.values is None else piece.values[source]
     values[np.arange(len(values)), targets[piece.codes[source]]] = entries
-    values[:, 0] = 1.0  # Levels with no column of their own wrote here.

@@ -78,6 +78,8 @@ class Request(NamedTuple):
 
     def _others(self, table: Table, formula: Formula | None) -> tuple[str, ...]:
         """The columns that have no other role in this fit."""
+        if table.positional and self.weights is self.groups is None and not isinstance(self.y, str):
+            return table.names
         response = () if formula is None else columns_in([formula.response])
         roles = (*response, self.y, self.weights, self.groups)
         taken = {tidy_name(role) for role in roles if isinstance(role, str)}
@@ -126,6 +128,8 @@ def beside(table: Table, values: Any, role: str) -> Given:
     """A column of the table, or values lined up with its rows."""
     if isinstance(values, str):
         return Given(values, table.column(values))
+    if type(values) is np.ndarray and values.shape == (table.n_rows,):
+        return Given(role, read_column(role, values))
     if library_of(values) == "dask":
         raise InputError(f"{role} is a Dask collection, but the data is not. Call its .compute().")
     if not hasattr(values, "__len__") or getattr(values, "ndim", 1) == 0:

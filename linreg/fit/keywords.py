@@ -12,6 +12,8 @@ def by_either_name(fitter: Fitter) -> Fitter:
 
     @functools.wraps(fitter)
     def call(*arguments: Any, **options: Any) -> Any:
+        if not options:
+            return fitter(*arguments)
         named = [options.pop(name) for name in ("formula", "X") if name in options]
         if named and len(named) + len(arguments) > 1:
             raise TypeError(f"Call {fitter.__name__}(formula=..., data=...), or with X= and y=.")

@@ -36,7 +36,7 @@ class Effects(NamedTuple):
         return len(self.values) - self.given
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Covariance:
     """The covariance of the effects, ``sigma² * meat``.
 

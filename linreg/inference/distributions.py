@@ -1,7 +1,9 @@
 """Tail areas and quantiles. SciPy loads on first use."""
 
+import functools
 import math
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -9,32 +11,34 @@ from linreg.arrays import Floats
 from linreg.errors import InputError
 
 
+@functools.cache
+def _special() -> Any:
+    import scipy.special
+
+    return scipy.special
+
+
 def t_p_values(t: Floats, df: int) -> Floats:
     """The two-sided tail area of Student's t."""
-    from scipy.special import stdtr
-
-    return 2 * stdtr(df, -np.abs(t)) if df else np.full_like(t, np.nan)
+    if not df:
+        return np.full_like(t, np.nan)
+    tail = _special().stdtr(float(df), -np.abs(t))
+    return tail + tail
 
 
 def t_multiplier(level: float, df: int) -> float:
     """How many standard errors an interval reaches to each side."""
-    from scipy.special import stdtrit
-
     if not (isinstance(level, Real) and 0 < level < 1):
         raise InputError(f"level must lie between 0 and 1, such as 0.95, but is {level!r}.")
-    return -float(stdtrit(df, (1 - float(level)) / 2)) if df else math.nan
+    return -float(_special().stdtrit(df, (1 - float(level)) / 2)) if df else math.nan
 
 
 def f_p_value(f: float, df: int, df_residual: int) -> float:
-    from scipy.special import fdtrc
-
-    return float(fdtrc(df, df_residual, f)) if df and df_residual else math.nan
+    return float(_special().fdtrc(df, df_residual, f)) if df and df_residual else math.nan
 
 
 def chi_squared_p_value(statistic: float, df: int) -> float:
-    from scipy.special import chdtrc
-
-    return float(chdtrc(df, statistic)) if df else math.nan
+    return float(_special().chdtrc(df, statistic)) if df else math.nan
 
 
 def normal_cdf(z: float) -> float:

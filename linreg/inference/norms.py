@@ -1,15 +1,21 @@
 """Lengths that neither overflow nor vanish, since data may be as large as 1e160."""
 
+import math
+
 import numpy as np
 
 from linreg.arrays import Floats
 
 # Squares of entries in this range are safe to add up.
 _SAFE = 1e-140, 1e140
+# Up to this many entries, the slow and safe way is also the quickest.
+_FEW = 256
 
 
 def row_norms(rows: Floats) -> Floats:
     """The Euclidean length of each row."""
+    if rows.size <= _FEW:
+        return np.hypot.reduce(rows, axis=1, initial=0.0)
     with np.errstate(over="ignore", under="ignore"):
         norms = np.sqrt(np.einsum("ij,ij->i", rows, rows))
     unsafe = (norms < _SAFE[0]) | (norms > _SAFE[1])
@@ -25,4 +31,6 @@ def unit_rows(rows: Floats) -> tuple[Floats, Floats]:
 
 
 def norm(values: Floats) -> float:
-    return float(np.hypot.reduce(values, initial=0.0))
+    if len(values) <= _FEW:
+        return math.hypot(*values.tolist())
+    return float(np.hypot.reduce(values))

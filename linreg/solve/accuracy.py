@@ -10,27 +10,49 @@ import math
 
 import numpy as np
 
-from linreg.arrays import largest
+from linreg.arrays import Floats, largest
+from linreg.solve.basis import Basis
 from linreg.solve.elimination import PERFECT, Elimination
+from linreg.threads import threads_to_factorise
 
 # The estimates are cautious, so true errors are well inside this.
 TOLERANCE = 1e-11
 _TINY = float(np.finfo(float).tiny)
 
 
-def errors_of(found: Elimination, n_rows: int, intercept: bool) -> tuple[float, float]:
+def errors_of(
+    found: Elimination, n_rows: int, intercept: bool, enough: float = 0.0
+) -> tuple[float, float]:
     """The largest relative error in a variance, and in the residual norm or a coefficient.
 
     A coefficient is measured against the larger of itself and its standard error. A residual of
-    length 0 is taken to be a perfect fit.
+    length 0 is taken to be a perfect fit. A cruder bound is returned if it is within ``enough``.
     """
-    basis, _, vectors, norms, rounding, noise = found
+    squares = found.squares + _TINY
+    relative = found.rounding.diagonal() / squares
+    if enough and (bound := largest(relative) * _growth(found.basis, n_rows)) <= enough:
+        return bound, bound
+    return _estimates(found, squares[:-1], largest(relative[:-1]), n_rows, intercept)
+
+
+def _growth(basis: Basis, n_rows: int) -> float:
+    """The most that a relative error in the products can grow, if all its entries line up."""
+    if not (residual := basis.lengths.item(-1)):
+        return math.inf
+    predictors = math.hypot(*(basis.sizes[:-1] * basis.inverse_lengths).tolist())
+    response = basis.sizes.item(-1) / residual
+    return max(predictors * predictors, response * max(response, predictors * math.sqrt(n_rows)))
+
+
+def _estimates(
+    found: Elimination, squares: Floats, worst: float, n_rows: int, intercept: bool
+) -> tuple[float, float]:
+    basis, _, vectors, _, rounding, noise = found
     first, v, residual = 1 - intercept, vectors[:, -1], basis.lengths.item(-1)
     root = basis.root[first:]
-    inverse_squared = np.square(root.dot((vectors[:-1, :-1] * basis.inverse_lengths).T))
+    with threads_to_factorise(len(vectors)):
+        inverse_squared = np.square(root.dot((vectors[:-1, :-1] * basis.inverse_lengths).T))
     variances = np.vecdot(root, root) + _TINY  # For a residual variance of 1.
-    squares = np.square(norms[:-1]) + _TINY
-    worst = largest(rounding.diagonal()[:-1] / squares)
     variance_error = worst * largest(inverse_squared.dot(squares) / variances)
     pulls = rounding * v
     pulls = np.vecdot(pulls, pulls)

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from linreg.arrays import Booleans, Floats
+from linreg.threads import threads_to_factorise
 
 # Cholesky's own error is of the same form as that of the sums, and no larger.
 CHOLESKY_GROWTH = 1.5
 # A column whose square is taken as this many times too large has nothing projected on it.
 INFLATION = 2.0**200
+# Up to this width, a factor of twice the size costs less than a second call for the inverse.
+BORDERED_WIDTH = 24
 INVERSE_BLOCK = 64
 
 
@@ -25,14 +29,20 @@ class Factor(NamedTuple):
         Above the diagonal, each column along the direction of each earlier remainder.
     vectors
         A unit upper-triangular matrix, with the combination for each remainder in its column.
-    lengths, norms
-        The length of each remainder, and of each column itself.
+    lengths
+        The length of each remainder.
+    squares
+        The squared length of each column itself.
     """
 
     upper: Floats
     vectors: Floats
     lengths: Floats
-    norms: Floats
+    squares: Floats
+
+    @property
+    def norms(self) -> Floats:
+        return np.sqrt(self.squares)
 
 
 def factorise(
@@ -43,24 +53,25 @@ def factorise(
     Nothing is projected on the last column, or on the ``passive`` ones, so theirs may be lost.
     ``ridge`` adds that share to each square.
     """
-    padded, squares = gram.copy() if intercept else without_ones(gram), gram.diagonal()
+    width, squares = len(gram), gram.diagonal()
+    padded = _bordered(width).copy() if width <= BORDERED_WIDTH else np.empty((width, width))
+    padded[:width, :width] = gram if intercept else without_ones(gram)
     if ridge:
-        np.fill_diagonal(padded, squares * (1 + ridge))
-    ends = [-1] if passive is None else [*passive.nonzero()[0].tolist(), -1]
+        np.fill_diagonal(padded[:width, :width], squares * (1 + ridge))
+    ends = [width - 1] if passive is None else [*passive.nonzero()[0].tolist(), width - 1]
     for column in ends:
-        padded[column, column] = INFLATION * (squares[column] or 1.0)
+        padded[column, column] = INFLATION * (squares.item(column) or 1.0)
     try:
-        upper = np.asarray(np.linalg.cholesky(padded, upper=True), dtype=float)
+        upper, root = _factor_and_inverse(padded, width)
     except np.linalg.LinAlgError:
         return None
-    lengths = upper.diagonal().copy()
+    vectors, lengths = root / root.diagonal(), upper.diagonal().copy()
     for column in ends[:-1]:
-        upper[column, column + 1 :] = 0.0
-    vectors = _triangular_inverse(upper / lengths[:, None])
+        upper[column, column + 1 :] = vectors[column, column + 1 :] = 0.0
     for column in ends:
         along = upper[:column, column]
-        lengths[column] = math.sqrt(max(squares[column] - along.dot(along), 0.0))
-    return Factor(upper, vectors, lengths, np.sqrt(squares))
+        lengths[column] = math.sqrt(max(squares.item(column) - along.dot(along), 0.0))
+    return Factor(upper, vectors, lengths, squares)
 
 
 def without_ones(products: Floats) -> Floats:
@@ -68,6 +79,21 @@ def without_ones(products: Floats) -> Floats:
     products = products.copy()
     products[..., 0, 1:] = products[..., 1:, 0] = 0.0
     return products
+
+
+@functools.cache
+def _bordered(width: int) -> Floats:
+    """Cholesky's method turns the identity beside a matrix into the inverse of its factor."""
+    return np.asarray(np.kron([[0.0, 1.0], [1.0, 2.0**1000]], np.eye(width)), dtype=float)
+
+
+def _factor_and_inverse(padded: Floats, width: int) -> tuple[Floats, Floats]:
+    if len(padded) > width:
+        lower: Any = np.linalg.cholesky(padded)
+        return lower[:width, :width].T, lower[width:, :width]
+    with threads_to_factorise(width):
+        upper: Any = np.linalg.cholesky(padded, upper=True)
+        return upper, _triangular_inverse(upper)
 
 
 def _triangular_inverse(upper: Floats) -> Floats:

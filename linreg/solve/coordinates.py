@@ -19,6 +19,7 @@ SAMPLE_ROWS = 128
 # Magnitudes within 2**±100 are left unscaled, which saves a multiplication of every cell.
 PLAIN_EXPONENT = 100
 MILD_CANCELLATION = 16.0
+LARGEST_SPREAD = 2.0**960
 
 
 def sample_rows(matrix: Matrix) -> slice:
@@ -26,7 +27,7 @@ def sample_rows(matrix: Matrix) -> slice:
     return slice(0, None, (matrix.n_rows // SAMPLE_ROWS) | 1)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Coordinates:
     """Column ``j`` of ``[1, X, y]`` is read as ``value / 2**exponents[j] - shift[j]``.
 
@@ -37,27 +38,27 @@ class Coordinates:
     exponents: Integers
     weight_exponent: int = 0
 
-    @property
-    def scaled(self) -> bool:
-        return bool(np.count_nonzero(self.exponents))
+    def __post_init__(self) -> None:
+        self.scaled = bool(np.count_nonzero(self.exponents))
 
     @classmethod
     def around(cls, matrix: Matrix, min_offset: float) -> Coordinates:
-        """Shift each column whose median lies over ``min_offset`` spreads from zero."""
+        """Shift each column to near its median, unless that is under ``min_offset`` spreads."""
         shift = np.zeros(matrix.width)
         if min_offset < math.inf:
-            sample = matrix.read(sample_rows(matrix))
-            values = sample.values
+            columns, values, _, _ = matrix.read(sample_rows(matrix))
             values.sort(axis=0)
             quarter = len(values) // 4
             median, spread = values[len(values) // 2], values[-1 - quarter] - values[quarter]
-            # A round shift keeps whole numbers whole, and is nobody's data in a saved model.
-            rounded = median - np.fmod(median, np.ldexp(0.25, np.frexp(spread)[1]))
-            offset = np.abs(median) > min_offset * spread
-            shift[sample.columns] = np.where(spread > 0, rounded, median) * offset
+            if min_offset:
+                median = median * (np.abs(median) > min_offset * spread)
+            # Rounded to the spread's first bit, a shift keeps whole numbers whole, and is nobody's
+            # data in a saved model.
+            rounder = np.minimum(spread, LARGEST_SPREAD) * 2.0**52
+            shift[columns] = (median + rounder) - rounder
             shift[0] = 0.0
-            for columns in matrix.indicator_columns():
-                shift[columns] = 0.0
+            for factor in matrix.factors:
+                shift[factor.columns] = 0.0
         heaviest = 0 if matrix.weights is None else math.frexp(matrix.weights.max())[1] // 2
         return cls(shift, np.zeros(matrix.width, dtype=np.int32), heaviest)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linreg.arrays import Booleans, Floats, Rows
-from linreg.design.matrix import BLOCK_CELLS, Block, Matrix, Numbers
+from linreg.design.matrix import ALL, BLOCK_CELLS, Block, Matrix, Numbers
 from linreg.solve.coordinates import Coordinates, sample_rows
 from linreg.solve.extended import EPSILON, accumulate, add, half_gram, parts_for
 
@@ -21,8 +21,10 @@ EXACT = 2.0**-64
 # BLAS adds a few hundred terms in a row. Their rounding errors mostly cancel, but those of
 # repeated values line up. These are the last digits to allow for in each case.
 SUM_GROWTH, REPEAT_GROWTH = 16.0, 128.0
-# Products of numbers with no more bits than this leave room for an exact sum.
-SHORT_BITS = 11
+# Products of numbers with only their first 11 bits set leave room for an exact sum.
+LONG_BITS = 2**42 - 1
+# Up to this many columns, the products are taken in runs of so many rows.
+FEW_COLUMNS, RUN_ROWS = 28, 256
 
 
 class CrossProducts(NamedTuple):
@@ -35,16 +37,20 @@ class CrossProducts(NamedTuple):
 
 def fast_pass(matrix: Matrix, coordinates: Coordinates) -> CrossProducts:
     """The products in plain floats. Runs of blocks are added without further error."""
-    runs = matrix.map_tasks(partial(_fast_products, matrix, coordinates))
+    # Narrow blocks are so quickly done that threads would mostly wait for Python's lock.
+    cells = 2 * BLOCK_CELLS if matrix.width <= FEW_COLUMNS else BLOCK_CELLS
+    runs = matrix.map_tasks(partial(_fast_products, matrix, coordinates), cells)
     products = np.zeros((2, matrix.width, matrix.width))
-    products[0] = next(runs)
-    size = np.abs(products[0])
+    products[0] = first = next(runs)
+    size = np.abs(first)
     for run in runs:
         accumulate(products, run)
         size += np.abs(run)
     norms = np.sqrt(size.diagonal())
     size *= EPSILON * min(SUM_GROWTH, 1 + math.sqrt(matrix.n_rows) / 2)
-    size += (EPSILON * norms)[:, None] * norms * (0.5 + repeat_growth(matrix, coordinates))
+    few = _worst_growth(matrix.n_rows) < SUM_GROWTH
+    growth = 0.0 if few else repeat_growth(matrix, coordinates)
+    size += norms[:, None] * (norms * (EPSILON * (0.5 + growth)))
     return CrossProducts(products, size, _storage_resolution(matrix))
 
 
@@ -68,15 +74,35 @@ def precise_pass(matrix: Matrix, coordinates: Coordinates, slices: int) -> Cross
 
 
 def _fast_products(matrix: Matrix, coordinates: Coordinates, blocks: list[Rows]) -> Floats:
-    total = np.zeros((matrix.width, matrix.width))
-    # Overflow shows in the result, and the caller then rescales.
-    with np.errstate(all="ignore"):
-        for rows in blocks:
-            columns, values, _, weights = coordinates.read(matrix, rows)
-            if weights is not None:
-                values *= coordinates.root_weights(weights)
-            total[_square(columns)] += np.dot(values.T, values)
+    total = None
+    for rows in blocks:
+        columns, values, _, weights = coordinates.read(matrix, rows)
+        if weights is not None:
+            values *= coordinates.root_weights(weights)
+        if total is None and columns is ALL:
+            total = _gram(values)
+        else:
+            total = np.zeros((matrix.width, matrix.width)) if total is None else total
+            total[_square(columns)] += _gram(values)
+        del values  # The next block then takes its memory, and needs no fresh pages.
+    assert total is not None
     return total
+
+
+def _gram(values: Floats) -> Floats:
+    """``values.T @ values``. For few columns, BLAS is far quicker at small general products."""
+    count, width = values.shape
+    if width > FEW_COLUMNS or count < 4 * RUN_ROWS:
+        return values.T.dot(values)
+    whole = count - count % RUN_ROWS
+    runs, rest = values[:whole].reshape(-1, RUN_ROWS, width), values[whole:]
+    # Without its last column, NumPy cannot tell that the product is symmetric.
+    most = np.matmul(runs.transpose(0, 2, 1), runs[:, :, :-1]).sum(axis=0)
+    gram = rest.T.dot(rest)
+    gram[:-1, :-1] += (most[:-1] + most[:-1].T) / 2
+    gram[-1, :-1] = gram[:-1, -1] = gram[-1, :-1] + most[-1]
+    gram[-1, -1] += np.vecdot(runs[:, :, -1], runs[:, :, -1]).sum()
+    return gram
 
 
 def _precise_products(
@@ -85,17 +111,16 @@ def _precise_products(
     half = np.zeros((parts_for(slices), matrix.width, matrix.width))
     size = np.zeros((matrix.width, matrix.width))
     exact = np.ones(matrix.width, dtype=bool)
-    with np.errstate(all="ignore"):
-        for block in map(matrix.read, blocks):
-            exact[block.columns] = _whole_numbers(block, exact, storage)
-            rows = coordinates.weigh_exactly(coordinates.exactly(block), block.weights)
-            terms, rounded_size = half_gram(rows, slices)
-            square = _square(block.columns)
-            touched = half[:, *square]
-            for term in terms:
-                accumulate(touched, term)
-            half[:, *square] = touched
-            size[square] += rounded_size
+    for block in map(matrix.read, blocks):
+        exact[block.columns] = _whole_numbers(block, exact, storage)
+        rows = coordinates.weigh_exactly(coordinates.exactly(block), block.weights)
+        terms, rounded_size = half_gram(rows, slices)
+        square = _square(block.columns)
+        touched = half[:, *square]
+        for term in terms:
+            accumulate(touched, term)
+        half[:, *square] = touched
+        size[square] += rounded_size
     return half, size, exact
 
 
@@ -108,15 +133,16 @@ def repeat_growth(matrix: Matrix, coordinates: Coordinates, exact: bool = True) 
 
     With ``exact``, products of numbers with few bits, such as counts and dummies, have no error.
     """
-    if _worst_growth(matrix.n_rows) < SUM_GROWTH:
-        return np.zeros((matrix.width, matrix.width))
     columns, values, _, weights = coordinates.read(matrix, sample_rows(matrix))
     values.sort(axis=0)
-    ties, short = np.ones(matrix.width), np.ones(matrix.width, dtype=bool)
-    ties[columns] = (values[1:] == values[:-1]).mean(axis=0)
-    short[columns] = (np.ldexp(np.frexp(values)[0], SHORT_BITS) % 1 == 0).all(axis=0)
-    inexact = ~np.outer(short, short) | (weights is not None or not exact)
-    return np.minimum.outer(ties, ties) * inexact * _worst_growth(matrix.n_rows)
+    ties, inexact = np.ones(matrix.width), np.zeros(matrix.width, dtype=bool)
+    ties[columns] = np.add.reduce(values[1:] == values[:-1], dtype=float) / max(len(values) - 1, 1)
+    ties *= _worst_growth(matrix.n_rows)
+    pairs = np.minimum(ties[:, None], ties)
+    if weights is None and exact:
+        inexact[columns] = np.bitwise_or.reduce(values.view(np.int64)) & LONG_BITS
+        pairs *= inexact[:, None] | inexact
+    return pairs
 
 
 def may_be_exact(matrix: Matrix) -> Booleans:
@@ -147,9 +173,10 @@ def _whole_numbers(block: Block, so_far: Booleans, storage: Floats) -> Booleans:
 
 
 def _storage_resolution(matrix: Matrix) -> Floats:
-    resolution = np.full(matrix.width, ROUNDED)
+    resolution = np.empty(matrix.width)
+    resolution.fill(ROUNDED)
     for piece in matrix.pieces:
-        if isinstance(piece, Numbers) and piece.values.dtype in (np.float32, np.float16):
+        if isinstance(piece, Numbers) and piece.values.dtype.char in "ef":
             resolution[piece.columns] = np.finfo(piece.values.dtype).eps
     return resolution
 

@@ -27,8 +27,8 @@ class Elimination(NamedTuple):
 
     Attributes
     ----------
-    vectors, norms
-        The basis in the columns that were multiplied, and the lengths of those.
+    vectors, squares
+        The basis in the columns that were multiplied, and the squared lengths of those.
     rounding
         An estimate of the error in their products.
     noise
@@ -38,7 +38,7 @@ class Elimination(NamedTuple):
     basis: Basis
     effects: Floats
     vectors: Floats
-    norms: Floats
+    squares: Floats
     rounding: Floats
     noise: Floats | None = None
 
@@ -52,13 +52,13 @@ def elimination_of(factor: Factor | None, moments: Moments) -> Elimination | Non
     """From a factor of those moments, or None if a column of ``X`` may be aliased."""
     if factor is None:
         return None
-    upper, vectors, lengths, norms = factor
+    upper, vectors, lengths, squares = factor
     own = moments.coordinates
-    basis = Basis(own, vectors[None], vectors[0] - own.shift.dot(vectors), lengths, norms)
+    basis = Basis(own, vectors[None], vectors[0] - own.shift.dot(vectors), lengths, moments.norms)
     if may_be_aliased(moments, basis):
         return None
     rounding = CHOLESKY_GROWTH * moments.rounding
-    return Elimination(basis, upper[:-1, -1], vectors, norms, rounding)
+    return Elimination(basis, upper[:-1, -1], vectors, squares, rounding)
 
 
 def may_be_aliased(moments: Moments, basis: Basis) -> bool:
@@ -103,7 +103,7 @@ def eliminate_precisely(
             vectors = vectors * scales[:, None] / scales
             constants = moments.coordinates.constants(vectors, 1)[0]
             basis = Basis(moments.coordinates, vectors, constants, lengths / scales, norms)
-            return Elimination(basis, effects / scales[-1], vectors[0], norms, rounding)
+            return Elimination(basis, effects / scales[-1], vectors[0], norms**2, rounding)
         for column in np.flatnonzero(search.aliased):
             vectors[:, column, column + 1 :] = 0.0
         inner = congruence(gram, vectors, slices)

@@ -39,7 +39,7 @@ def least_squares(source: Source, intercept: bool) -> Solution:
 
     rows = None if source.lazy else source.total(lambda matrix: matrix)
     solution = solve_moments(moments_at, intercept, rows=rows)
-    if not _weighted(solution) or solution.basis.lengths.all():
+    if (solution.residual_norm and not solution.n_aliased) or not _weighted(solution):
         return solution
     # Heavy rows can hide what the light ones tell apart, but weights cannot change a relation.
     if rows is None:
@@ -144,7 +144,7 @@ def _in_floats(
     factor, tolerance = factorise(moments.products[0], intercept), _tolerance(moments)
     found, safe = elimination_of(factor, moments), False
     if found is not None:
-        variance_error, fit_error = errors_of(found, moments.n_rows, intercept)
+        variance_error, fit_error = errors_of(found, moments.n_rows, intercept, tolerance)
         safe = variance_error <= tolerance
         # Floats cannot tell a perfect fit from a close one.
         if safe and fit_error <= tolerance and found.basis.lengths[-1]:

@@ -18,7 +18,7 @@ TWO_SLICE_CANCELLATION = 250.0
 MEASURABLE = 1e6
 
 
-@dataclass(frozen=True)
+@dataclass
 class Measure:
     """A request for moments of at least ``slices``, to give to ``Source.total``.
 

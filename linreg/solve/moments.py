@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from linreg.arrays import Floats, Integers
+from linreg.caching import cached
 from linreg.design.matrix import Matrix
 from linreg.rounding import two_sum
 from linreg.solve.coordinates import Coordinates
@@ -18,11 +18,12 @@ from linreg.solve.extended import add, product_terms
 
 # Sums of squares outside 2**±300 leave too little room for the solver's own squares.
 SAFE_SQUARES = 2.0**300
+SAFE_NORM = math.sqrt(SAFE_SQUARES)
 # The precise pass shifts only large offsets, since those it can subtract exactly for free.
-FAST_OFFSET, PRECISE_OFFSET = 0.25, 8.0
+PRECISE_OFFSET = 8.0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Moments:
     """Sums over rows of the products of each pair of columns.
 
@@ -52,12 +53,12 @@ class Moments:
     def total_weight(self) -> float:
         return float(np.ldexp(self.products[0, 0, 0], 2 * self.coordinates.weight_exponent))
 
-    @property
+    @cached
     def norms(self) -> Floats:
         """The length of each column, in ``coordinates``."""
         return np.sqrt(np.abs(self.products[0].diagonal()))
 
-    @cached_property
+    @cached
     def data_rounding(self) -> Floats:
         """The length of the rounding error that each column may have come with."""
         norms = self.norms
@@ -134,10 +135,11 @@ class Moments:
 
 def coordinates_for(matrix: Matrix, slices: int, centre: bool) -> Coordinates:
     """The origin that suits a pass of that many slices over these rows."""
-    offset = FAST_OFFSET if slices == 1 else PRECISE_OFFSET
+    offset = 0.0 if slices == 1 else PRECISE_OFFSET
     return Coordinates.around(matrix, offset if centre else math.inf)
 
 
+@np.errstate(all="ignore")  # Overflow shows in the result, which is then made again in other units.
 def moments_of(
     matrix: Matrix,
     slices: int = 1,
@@ -145,23 +147,24 @@ def moments_of(
     coordinates: Coordinates | None = None,
 ) -> Moments:
     """Read the rows once. Moments that share their ``coordinates`` are the quickest to add."""
+    coordinates = coordinates or coordinates_for(matrix, slices, centre)
+    moments = _one_pass(matrix, coordinates, slices)
+    norms = moments.norms.tolist()
+    if min(norms) > 1 / SAFE_NORM and sum(norms) < SAFE_NORM:
+        return moments
+    scaled = coordinates.scaled_to(matrix)
+    if np.array_equal(scaled.exponents, coordinates.exponents):
+        return moments
+    return _one_pass(matrix, scaled, slices)
 
-    def run(coordinates: Coordinates) -> Moments:
-        if slices == 1:
-            sums = fast_pass(matrix, coordinates)
-        else:
-            sums = precise_pass(matrix, coordinates, slices)
-        return Moments(matrix.n_rows, log_weights, coordinates, *sums, slices)
 
-    with np.errstate(all="ignore"):
-        log_weights = 0.0 if matrix.weights is None else float(np.log(matrix.weights).sum())
-        coordinates = coordinates or coordinates_for(matrix, slices, centre)
-        moments = run(coordinates)
-        squares = moments.products[0].diagonal().tolist()
-        if all(1 / SAFE_SQUARES < square < SAFE_SQUARES for square in squares):
-            return moments
-        scaled = coordinates.scaled_to(matrix)
-        return moments if np.array_equal(scaled.exponents, coordinates.exponents) else run(scaled)
+def _one_pass(matrix: Matrix, coordinates: Coordinates, slices: int) -> Moments:
+    if slices == 1:
+        sums = fast_pass(matrix, coordinates)
+    else:
+        sums = precise_pass(matrix, coordinates, slices)
+    log_weights = 0.0 if matrix.weights is None else float(np.log(matrix.weights).sum())
+    return Moments(matrix.n_rows, log_weights, coordinates, *sums, slices)
 
 
 def _common_coordinates(first: Moments, second: Moments) -> Coordinates:

@@ -191,6 +191,6 @@ class Refinement:
         effects[self.aliased[:-1]] = 0.0
         rounding = CHOLESKY_GROWTH * remainders.rounding
         found = Elimination(
-            basis, effects, factor.vectors, factor.norms, rounding, remainders.noise
+            basis, effects, factor.vectors, factor.squares, rounding, remainders.noise
         )
         return found, perfect or lengths[-1] > 0

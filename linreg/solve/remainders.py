@@ -38,7 +38,7 @@ class Remainders:
     def __init__(self, moments: Moments) -> None:
         self.moments = moments
         self.replaced: dict[int, Floats] = {}
-        self.gram, self.rounding = moments.products[0].copy(), moments.rounding.copy()
+        self.gram, self.rounding = moments.products[0], moments.rounding
         self.noise, self._allowed = np.zeros((2, len(self.gram)))
 
     def original(self, vectors: Floats) -> Floats:
@@ -70,6 +70,7 @@ class Remainders:
         combine = Combinations(moments.coordinates, moments.norms, vectors, self._allowed[columns])
         runs = list(matrix.map_tasks(partial(self._products, matrix, combine, columns)))
         products = add(runs, 2)[0] if len(runs) > 1 else runs[0]
+        self.gram, self.rounding = self.gram.copy(), self.rounding.copy()
         self.gram[columns], self.gram[:, columns] = products, products.T
         norms = np.sqrt(self.gram.diagonal())
         growth = THIN_GROWTH * (1 + repeats[columns]) * norms[columns, None] * norms

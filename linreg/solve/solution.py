@@ -60,9 +60,10 @@ class Solution:
         basis = self.basis
         # The columns of ``[1, X, y]`` that have a coefficient.
         self._terms = terms = slice(1 - self.intercept, -1)
-        self.aliased: Booleans = np.logical_not(basis.lengths[terms])
-        self.rank = len(self.aliased) - int(np.count_nonzero(self.aliased))
-        self.residual_norm = math.ldexp(basis.lengths[-1], self._length_exponent(-1))
+        lengths = basis.lengths.tolist()
+        self.n_aliased = lengths[terms].count(0.0)
+        self.rank = len(self.effects) - self.n_aliased
+        self.residual_norm = math.ldexp(lengths[-1], self._length_exponent(-1))
 
     @classmethod
     def of(
@@ -74,7 +75,7 @@ class Solution:
     ) -> Solution:
         basis, own, slices = found.basis, moments.coordinates, moments.slices
         effects = found.effects.copy()
-        effects[0] += own.shift[-1] * basis.lengths[0]
+        effects[0] += own.shift.item(-1) * basis.lengths.item(0)
         effects = _times_power_of_two(
             effects[1 - intercept :], own.exponents.item(-1) + own.weight_exponent
         )
@@ -93,12 +94,16 @@ class Solution:
         return solution
 
     @cached
+    def aliased(self) -> Booleans:
+        return self.basis.lengths[self._terms] == 0
+
+    @cached
     def coef(self) -> Floats:
         coef = self._in_data_units(-1)
         if self.residual_norm == 0:
             unit = np.ldexp(PERFECT * self.basis.sizes[-1], self._length_exponent(-1))
             coef[np.abs(coef) <= unit * np.abs(self.root).sum(axis=1)] = 0.0
-        if self.rank < len(coef):
+        if self.n_aliased:
             coef[self.aliased] = np.nan
         return coef
 

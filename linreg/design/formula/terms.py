@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from linreg.caching import cached
 from linreg.design.formula.expressions import Token, parse_variable, quoted, tokens_of
 from linreg.design.formula.nodes import Product, Variable, columns_in, label, width
 from linreg.design.limits import MAX_FORMULA_LENGTH, MAX_INTERACTIONS, MAX_NESTING
@@ -32,12 +33,12 @@ class Formula:
     variables: tuple[Variable | None, ...]
     tree: Any
 
-    @functools.cached_property
+    @cached
     def columns(self) -> tuple[str, ...]:
         """Every column that the formula spells out, even one that it only removes."""
         return columns_in([self.response, *(v for v in self.variables if v is not None)])
 
-    @functools.cached_property
+    @cached
     def has_dot(self) -> bool:
         return None in self.variables
 

@@ -6,11 +6,11 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
-from functools import cached_property
 from typing import Any
 
 from numpy.typing import NDArray
 
+from linreg.caching import cached
 from linreg.design.formula.nodes import (
     Call,
     Product,
@@ -54,55 +54,55 @@ class Recipe:
     state: Mapping[Call, State] = field(default_factory=dict)
     positional: bool = False
 
-    @cached_property
+    @cached
     def names(self) -> tuple[str, ...]:
         """The names of the columns of ``X``."""
         return tuple([name for part in self.parts for name in column_names(part, self.factors)])
 
-    @cached_property
+    @cached
     def terms(self) -> tuple[Term, ...]:
         return terms_of(self.parts)
 
-    @cached_property
+    @cached
     def variables(self) -> tuple[Variable, ...]:
         return tuple(dict.fromkeys([variable for term in self.products for variable in term]))
 
-    @cached_property
+    @cached
     def inputs(self) -> tuple[str, ...]:
         """The columns that prediction needs."""
         return columns_in(self.variables)
 
-    @cached_property
+    @cached
     def bare_inputs(self) -> tuple[str, ...]:
         """The columns that stand alone, so that their content makes them numbers or factors."""
         inner = [v if isinstance(v, str) else bare(v) for v in self.variables]
         return tuple(dict.fromkeys([name for name in inner if isinstance(name, str)]))
 
-    @cached_property
+    @cached
     def parts(self) -> list[Run | Coding]:
         return lay_out(self.products, self.factors, self.intercept)
 
-    @cached_property
+    @cached
     def runs(self) -> list[Run]:
         return [part for part in self.parts if isinstance(part, Run)]
 
-    @cached_property
+    @cached
     def computed(self) -> tuple[Variable, ...]:
         """The variables of every term that is more than a plain numeric column."""
         codings = (part for part in self.parts if isinstance(part, Coding))
         return tuple(dict.fromkeys(variable for part in codings for variable in part.variables))
 
-    @cached_property
+    @cached
     def n_columns(self) -> int:
         return sum(part.n_columns for part in self.parts)
 
-    @cached_property
+    @cached
     def n_computed(self) -> int:
         """How many values must be held for each row, beside the input."""
         terms = (part.variables for part in self.parts if isinstance(part, Coding))
         return sum(math.prod(map(width, term)) for term in terms)
 
-    @cached_property
+    @cached
     def learners(self) -> tuple[Call, ...]:
         """The calls that need state, each after any that it contains."""
         nodes = walk(variable for variable in self.variables if isinstance(variable, Call))
@@ -125,7 +125,7 @@ class Recipe:
                 "that column of the data."
             )
 
-    @cached_property
+    @cached
     def _clash(self) -> str | None:
         names = ("Intercept", *self.names) if self.intercept else self.names
         return Counter(names).most_common(1)[0][0] if len(set(names)) < len(names) else None

@@ -71,13 +71,14 @@ class Frame:
         if inputs.weights is not None:
             self._weights = self._floats(inputs.weights)
         self._groups = inputs.groups
-        if recipe.computed or isinstance(inputs.response, Call):
+        if computes := recipe.computed or isinstance(inputs.response, Call):
             self._evaluate(recipe, inputs.response)
         self._note_gaps()
         if inputs.weights is not None and self._weights is not None:
             self._rows.note_weights(inputs.weights.name, self._weights)
         self.kept, self.tally = self._rows.finish()
-        self._refuse_undefined(inputs.response)
+        if computes:
+            self._refuse_undefined(inputs.response)
 
     def sole_input(self, recipe: Recipe) -> NDArray[Any] | None:
         """Every row of the model's input, if it has just one and that is numeric."""
@@ -112,18 +113,16 @@ class Frame:
         if len(pieces) > 1 and not self.borrows:
             pieces = _merged(pieces)
         groups = None if self._groups is None else _group_labels(self._groups.column, shared_groups)
-        response, weights, groups = map(self._in_use, (self._response, self._weights, groups))
-        n_rows = self.tally.n_used
-        return Matrix(tuple(pieces), n_rows, start - 1, self.kept, response, weights, groups)
-
-    def _in_use(self, values: NDArray[Any] | None) -> NDArray[Any] | None:
-        return values if values is None or self.kept is None else values[self.kept]
+        per_row = self._response, self._weights, groups
+        if self.kept is not None:
+            per_row = tuple(None if v is None else v[self.kept] for v in per_row)  # type: ignore[assignment]
+        return Matrix(tuple(pieces), self.tally.n_used, start - 1, self.kept, *per_row)
 
     def _read(self, names: tuple[str, ...]) -> list[NDArray[Any]]:
         blocks, start = self.table.blocks(names), 0
-        if not self.borrows:
-            blocks = [block.copy(order="K") for block in blocks]
-        for block in blocks:
+        for position, block in enumerate(blocks):
+            if not self.borrows:
+                blocks[position] = block = block.copy("K")
             self._raw.append((names[start : start + block.shape[1]], block))
             start += block.shape[1]
         return blocks
@@ -151,17 +150,17 @@ class Frame:
         return real if self.borrows else Real(real.values.copy(), real.low)
 
     def _note_gaps(self) -> None:
-        arrays = [block for _, block in self._raw]
         if self.borrows:
+            arrays = [block for _, block in self._raw]
             scans = scan(arrays)
             self.watched = [(a, s.fingerprint) for a, s in zip(arrays, scans, strict=True)]
-            flawed = [s.flawed for s in scans]
-        else:
-            flawed = [flawed_rows(array) for array in arrays]
-        for (names, block), rows in zip(self._raw, flawed, strict=True):
+        for position, (names, block) in enumerate(self._raw):
+            rows = scans[position].flawed if self.borrows else flawed_rows(block)
             if len(rows):
                 self._rows.note_flawed(names, block, rows)
-        labelled = [*self._evaluator.labels_read.items(), *filter(None, [self._groups])]
+        labelled: list[tuple[str, Column]] = [*self._evaluator.labels_read.items()]
+        if self._groups is not None:
+            labelled.append(self._groups)
         for name, column in labelled:
             self._rows.note_missing(name, np.flatnonzero(is_missing(column)))
 

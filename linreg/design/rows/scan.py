@@ -12,10 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linreg.arrays import Floats, Integers
-from linreg.threads import in_threads
+from linreg.threads import in_threads, serial_blas
 
 BLOCK_ROWS = 2**12
 TASKS = 8
+# With fewer values, handing them to threads costs more than it saves.
+THREADED_CELLS = 2**23
 
 _NO_ROWS = np.empty(0, dtype=np.intp)
 
@@ -40,6 +42,9 @@ def scan(arrays: Sequence[NDArray[Any]]) -> list[Scan]:
     if not arrays:
         return []
     n_rows = len(arrays[0])
+    if sum(array.size for array in arrays) < THREADED_CELLS:
+        with serial_blas():
+            return [_scan_run(array, range(n_rows)) for array in arrays]
     count = max(2, min(TASKS, math.ceil(n_rows / BLOCK_ROWS)))
     runs = [range(n_rows * i // count, n_rows * (i + 1) // count) for i in range(count)]
     parts = in_threads(lambda run: [_scan_run(array, run) for array in arrays], runs)

@@ -56,6 +56,8 @@ def as_array(name: str, values: Any) -> NDArray[Any]:
 
 
 def read_column(name: str, values: Any) -> Column:
+    if type(values) is np.ndarray and values.ndim == 1:
+        return _from_numpy(name, values)
     library = library_of(values)
     if library == "pandas":
         return _from_pandas(name, values)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from linreg.caching import cached
 from linreg.design.tables.columns import REAL_KINDS, read_column
 from linreg.design.tables.labels import Column, Labels, as_numbers
 from linreg.errors import InputError
@@ -89,7 +90,7 @@ class ArrayTable(Table):
         self._columns, self.owners = {}, []
         self._real = array.dtype.kind in REAL_KINDS and array.itemsize <= 8
 
-    @functools.cached_property
+    @cached
     def positions(self) -> dict[str, int]:  # type: ignore[override]
         return {name: position for position, name in enumerate(self.names)}
 
@@ -114,7 +115,7 @@ class PandasTable(Table):
         super().__init__(self.keys, len(frame), fetch, frame.index)
         self.owners = owners
 
-    @functools.cached_property
+    @cached
     def _precisions(self) -> list[int | None]:
         """For each column of plain numbers, its precision."""
         dtypes = self.frame.dtypes.tolist()

@@ -6,7 +6,6 @@ from typing import Any
 
 from linreg.design import Design, polynomial_design
 from linreg.errors import InputError
-from linreg.fit.base import coefficient_names
 from linreg.fit.keywords import by_either_name
 from linreg.fit.ols.notes import report
 from linreg.fit.ols.result import OLSFit
@@ -14,6 +13,8 @@ from linreg.fit.stream import design_of
 from linreg.inference.goodness import r_squared
 from linreg.inference.robust import KINDS, estimate_covariance
 from linreg.solve.least_squares import least_squares
+
+_KINDS_IN_LOWER_CASE = {kind.lower(): kind for kind in KINDS}
 
 
 @by_either_name
@@ -120,7 +121,8 @@ def _fit(design: Design, kind: str, clustered: bool) -> OLSFit:
     if not design.lazy:
         check_enough_rows(design, design.matrix.n_rows)
     solution = least_squares(design, design.recipe.intercept)
-    check_enough_rows(design, solution.n_rows)
+    if design.lazy:
+        check_enough_rows(design, solution.n_rows)
     assert solution.moments is not None
     covariance = estimate_covariance(design, solution, kind, clustered)
     return OLSFit(
@@ -137,13 +139,12 @@ def _fit(design: Design, kind: str, clustered: bool) -> OLSFit:
 
 
 def _covariance_kind(cov: str, clustered: bool) -> str:
-    kinds = {kind.lower(): kind for kind in KINDS}
-    if not isinstance(cov, str) or cov.lower() not in kinds:
+    if not isinstance(cov, str) or cov.lower() not in _KINDS_IN_LOWER_CASE:
         raise InputError(
             f"cov must be one of {', '.join(map(repr, KINDS))}, but is {cov!r}. "
             "For clustered errors, pass cluster=."
         )
-    kind = kinds[cov.lower()]
+    kind = _KINDS_IN_LOWER_CASE[cov.lower()]
     if clustered and kind in ("HC2", "HC3"):
         raise InputError(
             f"cov={kind!r} cannot be combined with cluster=. Leave cov out, or pass 'HC0' or 'HC1'."
@@ -152,7 +153,7 @@ def _covariance_kind(cov: str, clustered: bool) -> str:
 
 
 def check_enough_rows(design: Design, n_rows: int) -> None:
-    count = len(coefficient_names(design.recipe))
+    count = design.recipe.n_columns + design.recipe.intercept
     if count > n_rows:
         raise InputError(
             " ".join(

@@ -34,10 +34,9 @@ def report(design: Design, solution: Solution, covariance: Covariance) -> tuple[
 
 
 def _on_coefficients(recipe: Recipe, solution: Solution) -> Iterator[str]:
-    names = coefficient_names(recipe)
-    if solution.rank < len(names):
-        yield aliasing_note(solution, names)
-    if math.isnan(r_squared(solution)):
+    if solution.n_aliased:
+        yield aliasing_note(solution, coefficient_names(recipe))
+    if solution.residual_norm == 0 and math.isnan(r_squared(solution)):
         yield constant_response_note(recipe, "R-squared and the F test are")
     if df_residual(solution) == 0:
         yield (

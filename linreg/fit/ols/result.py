@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import permutations
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from linreg.arrays import Floats
+from linreg.caching import cached
 from linreg.design import predict
 from linreg.errors import InputError, warn
 from linreg.fit.base import INTERCEPT, Fit, coefficient_names, no_rows
@@ -253,18 +254,19 @@ class OLSFit(Fit):
     def _fields_from(cls, state: Record, recipe: Recipe) -> dict[str, Any]:
         return fields_from(state, recipe)
 
-    @cached_property
+    @cached
     def _std_errors(self) -> Floats:
         errors = self.covariance.std_errors(self.solution.root)
-        errors[self.solution.aliased] = np.nan
+        if self.solution.n_aliased:
+            errors[self.solution.aliased] = np.nan
         return errors
 
-    @cached_property
+    @property
+    @np.errstate(divide="ignore", invalid="ignore")
     def _t_values(self) -> Floats:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return self.solution.coef / self._std_errors
+        return self.solution.coef / self._std_errors
 
-    @cached_property
+    @cached
     def _overall_test(self) -> wald.FTest:
         return wald.overall_test(self.solution, self.covariance)
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from linreg.arrays import Floats, Integers
+from linreg.caching import cached
 from linreg.errors import ConvergenceError
 from linreg.progress import Progress
 from linreg.spec import Model, mse_loss_grad, train_step
@@ -48,7 +48,7 @@ class Problem:
         """How far from the optimum that gradient is found. Whitened, the Hessian is 2 I."""
         return (gradient if self.whitener is None else gradient @ self.whitener) / 2
 
-    @cached_property
+    @cached
     def stable_limit(self) -> float:
         """2 over the largest eigenvalue of the Hessian, which is 2 XᵀX / n."""
         products = self.columns.T @ self.columns / len(self.columns)
@@ -57,7 +57,7 @@ class Problem:
         largest = float(np.linalg.eigvalsh(products).max(initial=0.0))
         return 1 / largest if largest else math.inf
 
-    @cached_property
+    @cached
     def longest_row(self) -> float:
         """The greatest squared length of a row. No batch is unstable below its reciprocal."""
         return float(np.vecdot(self.columns, self.columns).max())

@@ -7,24 +7,17 @@ length. The response is always the last column.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 
 import numpy as np
 
 from linreg.arrays import Floats, Integers
 from linreg.solve.cross_products import SUM_GROWTH
 from linreg.solve.extended import EPSILON
-from linreg.threads import serial_blas
+from linreg.threads import threads_for
 
 # The error to allow for in a BLAS product of two unit vectors.
 PRODUCT_NOISE = 2 * SUM_GROWTH * EPSILON
-# Below the first, BLAS uses one thread of its own accord.
-SERIAL_CELLS = 2**12, 2**21
-
-
-def threads_for(cells: int) -> AbstractContextManager[object]:
-    """Hold BLAS to one thread at the sizes where waking the others costs more than it saves."""
-    return serial_blas() if SERIAL_CELLS[0] < cells < SERIAL_CELLS[1] else nullcontext()
 
 
 class Columns(ABC):

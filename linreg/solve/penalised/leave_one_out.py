@@ -14,11 +14,12 @@ from linreg.arrays import Floats, Rows
 from linreg.design.limits import check_computed
 from linreg.design.matrix import Matrix
 from linreg.errors import ConvergenceError, InputError
-from linreg.solve.penalised.columns import RowColumns, threads_for
+from linreg.solve.penalised.columns import RowColumns
 from linreg.solve.penalised.problem import Problem
 from linreg.solve.penalised.regression import Regression
 from linreg.solve.penalised.solution import row_shares
 from linreg.solve.penalised.trials import trials, weights_of
+from linreg.threads import threads_for
 
 # Past this, a spectrum from the products would have too few digits, so it comes from the rows.
 MAX_CONDITION = 1e8

@@ -17,13 +17,13 @@ from linreg.solve.least_squares import least_squares
 from linreg.solve.measure import Measure
 from linreg.solve.moments import Moments
 from linreg.solve.penalised.certified import Problems, solve_one, solve_path
-from linreg.solve.penalised.columns import threads_for
 from linreg.solve.penalised.grid import default_grid
 from linreg.solve.penalised.problem import Problem
 from linreg.solve.penalised.search import SCREENED_SIZE
 from linreg.solve.penalised.solution import Solutions
 from linreg.solve.penalised.standardise import from_moments, from_rows, with_scales
 from linreg.solve.penalised.unpenalised import as_penalised, wide_least_squares
+from linreg.threads import threads_for
 
 # Data with no more than this many rows for each column is not tall.
 NEARLY_SQUARE = 8

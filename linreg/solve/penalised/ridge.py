@@ -12,7 +12,8 @@ from linreg.solve.penalised.certificate import (
     once_rounded,
     optimality_residuals,
 )
-from linreg.solve.penalised.columns import Columns, RowColumns, threads_for
+from linreg.solve.penalised.columns import Columns, RowColumns
+from linreg.threads import threads_for
 
 # Above this share of the kernel's trace, a ridge keeps a plain solve accurate.
 FIRM_RIDGE = 1e-7

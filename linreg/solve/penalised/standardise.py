@@ -15,9 +15,10 @@ from linreg.solve.coordinates import Coordinates
 from linreg.solve.cross_products import ROUNDED
 from linreg.solve.extended import EPSILON
 from linreg.solve.moments import SAFE_SQUARES, Moments, moments_of
-from linreg.solve.penalised.columns import PRODUCT_NOISE, GramColumns, RowColumns, threads_for
+from linreg.solve.penalised.columns import PRODUCT_NOISE, GramColumns, RowColumns
 from linreg.solve.penalised.precise import PreciseColumns, precise_from_moments, precise_from_rows
 from linreg.solve.penalised.problem import Problem
+from linreg.threads import threads_for
 
 # A variance with a larger relative error than this calls for more precise moments.
 VARIANCE_TOLERANCE = 2.0**-38
