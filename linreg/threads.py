@@ -69,7 +69,7 @@ def threads_for(cells: int) -> AbstractContextManager[object]:
 
 def threads_to_factorise(width: int) -> AbstractContextManager[object]:
     """The same for a square matrix. Once woken, BLAS's threads spin and slow the next pass."""
-    return threads_for(width**3 // 32)
+    return threads_for(width**3 // 160)
 
 
 def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:

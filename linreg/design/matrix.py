@@ -204,8 +204,9 @@ class Matrix:
         columns, place = self._active_columns(rows) if self._long_factors else (ALL, None)
         width = self.width if place is None else len(columns)  # type: ignore[arg-type]
         values, low = np.empty((self._count(rows), width), order=self._order), None
-        # Down long columns, shifting while copying saves a pass.
-        fused = shift is not None and self._order == "F" and len(values) > MIN_BLOCK_ROWS
+        shift = shift if shift is not None and np.count_nonzero(shift) else None
+        # Along a long axis, shifting while copying saves a pass.
+        fused = len(values) > MIN_BLOCK_ROWS if self._order == "F" else width > ROW_RUN
         for piece in self.pieces:
             if isinstance(piece, Indicators):
                 _fill_indicators(values, piece, source, place)
@@ -213,7 +214,7 @@ class Matrix:
             start, given = piece.start if place is None else place[piece.start], piece.rows(source)
             target = slice(start, start + given.shape[1])
             if fused and shift is not None:
-                np.subtract(given, shift[piece.columns], out=values[:, target], order="F")
+                np.subtract(given, shift[piece.columns], out=values[:, target], order=self._order)
             else:
                 values[:, target] = given
             if piece.low is not None:
@@ -292,13 +293,10 @@ def _even_slices(length: int, count: int) -> list[slice]:
 
 def shift_columns(values: Floats, shift: Floats) -> None:
     """Subtract ``shift`` from each row, in place."""
-    if len(values) > MIN_BLOCK_ROWS // 2:
-        if not np.count_nonzero(shift):
-            return
-        if values.flags.c_contiguous:
-            whole = len(values) - len(values) % ROW_RUN
-            runs, values = values[:whole].reshape(-1, ROW_RUN * len(shift)), values[whole:]
-            runs -= shift[None].repeat(ROW_RUN, axis=0).ravel()
+    if len(values) > MIN_BLOCK_ROWS and values.flags.c_contiguous and len(shift) <= ROW_RUN:
+        whole = len(values) - len(values) % ROW_RUN
+        runs, values = values[:whole].reshape(-1, ROW_RUN * len(shift)), values[whole:]
+        runs -= shift[None].repeat(ROW_RUN, axis=0).ravel()
     values -= shift
 
 

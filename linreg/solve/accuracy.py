@@ -44,14 +44,26 @@ def _growth(basis: Basis, n_rows: int) -> float:
     return max(predictors * predictors, response * max(response, predictors * math.sqrt(n_rows)))
 
 
+def _inverse(found: Elimination) -> Floats:
+    """The inverse of the products, with its rows in terms of the unshifted data."""
+    root, units = found.basis.root, found.vectors[:-1, :-1] * found.basis.inverse_lengths
+    with threads_to_factorise(len(root)):
+        if found.noise is not None:
+            return root.dot(units.T)
+        # These differ only in the first row, and a symmetric product is half the work.
+        inverse = units.dot(units.T)
+        inverse[0] = units.dot(root[0])
+    return inverse
+
+
 def _estimates(
     found: Elimination, squares: Floats, worst: float, n_rows: int, intercept: bool
 ) -> tuple[float, float]:
     basis, _, vectors, _, rounding, noise = found
     first, v, residual = 1 - intercept, vectors[:, -1], basis.lengths.item(-1)
     root = basis.root[first:]
-    with threads_to_factorise(len(vectors)):
-        inverse_squared = np.square(root.dot((vectors[:-1, :-1] * basis.inverse_lengths).T))
+    inverse_squared = _inverse(found)[first:]
+    np.square(inverse_squared, out=inverse_squared)
     variances = np.vecdot(root, root) + _TINY  # For a residual variance of 1.
     variance_error = worst * largest(inverse_squared.dot(squares) / variances)
     pulls = rounding * v

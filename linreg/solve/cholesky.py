@@ -92,7 +92,7 @@ def _factor_and_inverse(padded: Floats, width: int) -> tuple[Floats, Floats]:
         lower: Any = np.linalg.cholesky(padded)
         return lower[:width, :width].T, lower[width:, :width]
     with threads_to_factorise(width):
-        upper: Any = np.linalg.cholesky(padded, upper=True)
+        upper: Any = np.linalg.cholesky(padded.T).T
         return upper, _triangular_inverse(upper)
 
 

@@ -96,7 +96,8 @@ class Coordinates:
 
     def shifted(self, block: Block) -> Block:
         """Move a block that is in these units to this origin, in place."""
-        shift_columns(block.values, self.shift[block.columns])
+        if np.count_nonzero(self.shift):
+            shift_columns(block.values, self.shift[block.columns])
         return _rounded(block)
 
     def constants(self, vectors: Floats, parts: int) -> Floats:

@@ -92,7 +92,7 @@ def _fast_products(matrix: Matrix, coordinates: Coordinates, blocks: list[Rows])
 def _gram(values: Floats) -> Floats:
     """``values.T @ values``. For few columns, BLAS is far quicker at small general products."""
     count, width = values.shape
-    if width > FEW_COLUMNS or count < 4 * RUN_ROWS:
+    if width > FEW_COLUMNS or count < 8 * RUN_ROWS:
         return values.T.dot(values)
     whole = count - count % RUN_ROWS
     runs, rest = values[:whole].reshape(-1, RUN_ROWS, width), values[whole:]
@@ -128,15 +128,18 @@ def _worst_growth(n_rows: int) -> float:
     return min(REPEAT_GROWTH, 1 + n_rows / 4)
 
 
-def repeat_growth(matrix: Matrix, coordinates: Coordinates, exact: bool = True) -> Floats:
+def repeat_growth(matrix: Matrix, coordinates: Coordinates, exact: bool = True) -> Floats | float:
     """For each pair of columns, how far errors may line up, judged by the ties in a sample.
 
     With ``exact``, products of numbers with few bits, such as counts and dummies, have no error.
     """
     columns, values, _, weights = coordinates.read(matrix, sample_rows(matrix))
     values.sort(axis=0)
+    same = values[1:] == values[:-1]
+    if np.count_nonzero(same) == len(same) and columns is ALL and weights is None:
+        return 0.0  # Only the ones repeat, and their sum is exact.
     ties, inexact = np.ones(matrix.width), np.zeros(matrix.width, dtype=bool)
-    ties[columns] = np.add.reduce(values[1:] == values[:-1], dtype=float) / max(len(values) - 1, 1)
+    ties[columns] = np.add.reduce(same, dtype=float) / max(len(same), 1)
     ties *= _worst_growth(matrix.n_rows)
     pairs = np.minimum(ties[:, None], ties)
     if weights is None and exact:

@@ -68,7 +68,7 @@ def product_terms(a: Expansion, b: Expansion) -> list[Floats]:
 
 
 class Cut(NamedTuple):
-    """``rests[i]`` is what is left after ``slices[:i]``, and ``norms[i]`` is its size."""
+    """``slices[i]`` comes from ``rests[i]``, whose size is ``norms[i]``. One more rest is left."""
 
     slices: list[Floats]
     rests: list[Floats]
@@ -85,21 +85,26 @@ def cut(matrix: Expansion, count: int, axis: int) -> Cut:
     Cauchy-Schwarz no partial sum of a dot product of two passes 2**53, so none is rounded.
     """
     rest = list(matrix)
-    result = Cut([], [], [])
-    while True:
-        norms = np.sqrt(np.einsum("ij,ij->" + "ji"[axis], rest[0], rest[0]))
-        result.rests.append(rest[0])
-        result.norms.append(norms)
-        if len(result.slices) == count or not (norms.any() or any(p.any() for p in rest)):
-            return result
+    result = Cut([], [rest[0]], [])
+    for _ in range(count):
+        norms = _norms(rest[0], axis)
+        if not (norms.any() or any(part.any() for part in rest)):
+            break
         rounder = np.ldexp(1.5, np.frexp(norms)[1] + 26)
         rounder = rounder[:, None] if axis else rounder
         piece = rest[0] + rounder
         piece -= rounder
-        result.slices.append(piece)
         rest[0] = rest[0] - piece
         for i in range(len(rest) - 1):
             rest[i], rest[i + 1] = two_sum(rest[i], rest[i + 1])
+        result.slices.append(piece)
+        result.rests.append(rest[0])
+        result.norms.append(norms)
+    return result
+
+
+def _norms(matrix: Floats, axis: int) -> Floats:
+    return np.sqrt(np.einsum("ij,ij->" + "ji"[axis], matrix, matrix))
 
 
 def matmul(a: Expansion, b: Expansion, slices: int) -> Floats:
@@ -112,8 +117,15 @@ def matmul(a: Expansion, b: Expansion, slices: int) -> Floats:
 
 def rounded_product(left: Cut, right: Cut, slices: int) -> Floats:
     """The first part of :func:`matmul`, for operands that are already cut."""
-    terms = _slice_products(left, right, slices)
-    return terms[0] + terms[1] if len(terms) == 2 else add(terms, parts_for(slices - 1))[0]
+    *exact, rounded = _slice_products(left, right, slices)
+    if slices > 3 or not exact:
+        return add([*exact, rounded], parts_for(slices - 1))[0]
+    # The last exact term completes the cancellation, so its sum may be rounded.
+    total, *others = exact
+    for term in others[:-1]:
+        total, error = two_sum(total, term)
+        rounded += error
+    return (total + others[-1] if others else total) + rounded
 
 
 def _slice_products(left: Cut, right: Cut, slices: int) -> list[Floats]:
@@ -122,7 +134,7 @@ def _slice_products(left: Cut, right: Cut, slices: int) -> list[Floats]:
     for level, piece in enumerate(left.slices):
         depth = right.depth(slices - 1 - level)
         exact += [np.dot(piece, other) for other in right.slices[:depth]]
-        if right.norms[depth].any():
+        if depth < len(right.slices) or right.rests[depth].any():
             rounded += np.dot(piece, right.rests[depth])
     return [*exact, rounded]
 
@@ -131,16 +143,16 @@ def half_gram(matrix: Expansion, slices: int) -> tuple[list[Floats], Floats]:
     """Terms ``T`` with ``sum(T + T.T) == matrix.T @ matrix``, and the size of the rounded ones."""
     columns = cut(matrix, slices - 1, axis=0)
     middle = columns.depth(slices // 2)
-    rest, norms = columns.rests[middle], columns.norms[middle]
+    rest, norms = columns.rests[middle], [*columns.norms, _norms(columns.rests[-1], 0)]
     exact = []
-    rounded, size = 0.5 * np.dot(rest.T, rest), 0.5 * np.outer(norms, norms)
+    rounded, size = 0.5 * np.dot(rest.T, rest), 0.5 * np.outer(norms[middle], norms[middle])
     for level, piece in enumerate(columns.slices[:middle]):
         depth = columns.depth(slices - 1 - level)
         exact.append(0.5 * np.dot(piece.T, piece))
         exact += [np.dot(piece.T, other) for other in columns.slices[level + 1 : depth]]
-        if columns.norms[depth].any():
+        if norms[depth].any():
             rounded += np.dot(piece.T, columns.rests[depth])
-            size += np.outer(columns.norms[level], columns.norms[depth])
+            size += np.outer(norms[level], norms[depth])
     return [*exact, rounded], size
 
 

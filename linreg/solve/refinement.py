@@ -14,7 +14,7 @@ from linreg.arrays import Booleans, Floats, largest
 from linreg.design.matrix import Matrix
 from linreg.solve.accuracy import errors_of
 from linreg.solve.basis import Basis, term_sizes
-from linreg.solve.cholesky import CHOLESKY_GROWTH, Factor, factorise
+from linreg.solve.cholesky import Factor, factorise
 from linreg.solve.combinations import Combinations
 from linreg.solve.coordinates import sample_rows
 from linreg.solve.cross_products import EXACT, may_be_exact, repeat_growth
@@ -57,7 +57,7 @@ class Refinement:
         factor = start if predictors_safe else self._separate_predictors(start)
         if factor is not None and predictors_safe and norms[-1]:
             factor = self._replace_response(factor)
-        passes = 1
+        passes, previous = 1, math.inf
         while factor is not None:
             found, known = self._elimination(factor)
             leaning = found.basis.vectors[0, self.aliased]
@@ -66,11 +66,13 @@ class Refinement:
             ):
                 return None
             variance_error, fit_error = errors_of(found, self.moments.n_rows, self.intercept)
-            if known and variance_error <= self.tolerance and fit_error <= self.tolerance:
-                return found
-            if not variance_error <= self.tolerance or passes == MAX_PASSES:
+            if not (predictors_safe or variance_error <= self.tolerance):
                 return None
-            factor, passes = self._replace_response(factor), passes + 1
+            if known and fit_error <= self.tolerance:
+                return found
+            if passes == MAX_PASSES or previous / 2 < fit_error < 1:
+                return None
+            factor, passes, previous = self._replace_response(factor), passes + 1, fit_error
         return None
 
     def _factorise(self, passive: Booleans, ridge: float = 0.0) -> Factor | None:
@@ -85,7 +87,11 @@ class Refinement:
                 cancellations = self._cancellations(factor := self._factorise(doubtful))
             if factor is None:
                 return None
-            close = (doubtful | (cancellations > CLOSE)) & ~self.aliased
+            close = doubtful | (factor.norms > CLOSE * factor.upper.diagonal())
+            if np.count_nonzero(close) == np.count_nonzero(self.aliased):
+                # Only now, since a column may owe its large terms to one that is about to go.
+                close = cancellations > CLOSE
+            close = close & ~self.aliased
             if not np.count_nonzero(close):
                 return factor
             if passes == MAX_PASSES or not self._replace_predictors(factor, close, doubtful):
@@ -189,8 +195,6 @@ class Refinement:
         basis = Basis(own, vectors, own.constants(vectors, 1)[0], lengths, moments.norms)
         effects = factor.upper[:-1, -1] + factor.upper[:-1].dot(self._explained)
         effects[self.aliased[:-1]] = 0.0
-        rounding = CHOLESKY_GROWTH * remainders.rounding
-        found = Elimination(
-            basis, effects, factor.vectors, factor.squares, rounding, remainders.noise
-        )
+        errors = remainders.rounding, remainders.noise
+        found = Elimination(basis, effects, factor.vectors, factor.squares, *errors)
         return found, perfect or lengths[-1] > 0

@@ -13,6 +13,7 @@ import numpy as np
 
 from linreg.arrays import Floats, Rows
 from linreg.design.matrix import Matrix
+from linreg.solve.cholesky import CHOLESKY_GROWTH
 from linreg.solve.combinations import Combinations
 from linreg.solve.cross_products import SUM_GROWTH
 from linreg.solve.extended import EPSILON, add, matmul, parts_for, product_terms, unit_scales
@@ -30,7 +31,7 @@ class Remainders:
     replaced
         For each replaced column, the expansion of a combination of it and earlier columns.
     gram, rounding
-        The products in floats, and an estimate of their error.
+        The products in floats, and an estimate of their error once factorised.
     noise
         For each working column, the length of the error made in computing it.
     """
@@ -38,7 +39,7 @@ class Remainders:
     def __init__(self, moments: Moments) -> None:
         self.moments = moments
         self.replaced: dict[int, Floats] = {}
-        self.gram, self.rounding = moments.products[0], moments.rounding
+        self.gram, self.rounding = moments.products[0], CHOLESKY_GROWTH * moments.rounding
         self.noise, self._allowed = np.zeros((2, len(self.gram)))
 
     def original(self, vectors: Floats) -> Floats:
@@ -58,7 +59,7 @@ class Remainders:
         self.replaced |= zip(columns, self.original(vectors).transpose(2, 0, 1), strict=True)
         self._allowed[columns] = allowed
 
-    def measure(self, matrix: Matrix, repeats: Floats) -> None:
+    def measure(self, matrix: Matrix, repeats: Floats | float) -> None:
         """Take the products of the replaced columns from the rows.
 
         ``repeats`` is ``repeat_growth`` for the original columns, which stand in for these.
@@ -73,7 +74,12 @@ class Remainders:
         self.gram, self.rounding = self.gram.copy(), self.rounding.copy()
         self.gram[columns], self.gram[:, columns] = products, products.T
         norms = np.sqrt(self.gram.diagonal())
-        growth = THIN_GROWTH * (1 + repeats[columns]) * norms[columns, None] * norms
+        growth = (
+            THIN_GROWTH
+            * (1 + np.broadcast_to(repeats, self.gram.shape)[columns])
+            * norms[columns, None]
+            * norms
+        )
         rounding = EPSILON * (growth + SUM_GROWTH * np.abs(products))
         self.rounding[columns], self.rounding[:, columns] = rounding, rounding.T
         self.noise[columns] = combine.errors
