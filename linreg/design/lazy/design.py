@@ -10,7 +10,8 @@ import numpy as np
 
 from linreg.design.design import Design, MemoryDesign, Result
 from linreg.design.lazy import sampling
-from linreg.design.lazy.partitions import Part, Partitions, add_up, map_parts
+from linreg.design.lazy.partitions import Part, Partitions, add_up, map_parts, once_checked
+from linreg.design.lazy.watch import Seen, Watch
 from linreg.design.matrix import Matrix
 from linreg.design.prediction import labelled, new_inputs, predicted, result_shape, sole_name
 from linreg.design.recipe.recipe import Recipe, RowFunction
@@ -19,6 +20,9 @@ from linreg.design.rows.frame import Frame, Inputs
 from linreg.design.rows.selection import Tally
 from linreg.design.tables.table import Table
 from linreg.errors import InputError
+
+# Reads a partition, and notes what it held in a list of one, so that the notes add up.
+Reading = Callable[[Part], tuple[Inputs, MemoryDesign, list[Seen]]]
 
 
 class Reader(NamedTuple):
@@ -35,21 +39,20 @@ class Reader(NamedTuple):
     def frame(self, part: Part) -> Frame:
         return Frame(self.recipe, self.inputs(part))
 
-    def design(self, part: Part) -> MemoryDesign:
-        return MemoryDesign(self.recipe, self.frame(part), shared_groups=True)
-
 
 class LazyDesign(Design):
-    """Rows that are read again for each sum. The first sum also counts them."""
+    """Rows that are read again for each sum. Each read must give the rows that the first did."""
 
     lazy = True
 
-    def __init__(self, reader: Reader, partitions: Partitions, parts: list[Any]) -> None:
+    def __init__(
+        self, reader: Reader, partitions: Partitions, parts: list[Any], watch: Watch
+    ) -> None:
         self.recipe = reader.recipe
         self.weighted = partitions.empty().beside["weights"] is not None
         self._reader, self._partitions, self._parts = reader, partitions, parts
         self.n_partitions = len(parts)
-        self._tally: Tally | None = None
+        self._watch = watch
 
     @property
     def matrix(self) -> Matrix:
@@ -57,7 +60,7 @@ class LazyDesign(Design):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self._counts().notes
+        return self._tally().notes
 
     def total(self, function: Callable[[Matrix], Result]) -> Result:
         return self._sum(lambda design: function(design.matrix))
@@ -65,20 +68,28 @@ class LazyDesign(Design):
     def total_with(self, other: Design, function: Callable[[Matrix, Matrix], Result]) -> Result:
         if not isinstance(other, LazyDesign) or len(other._parts) != len(self._parts):
             raise self._unmatched()
-        work = partial(_paired, self._reader, other._reader, function)
-        total: Result = add_up(map_parts(work, self._parts, other._parts), "Comparing")
+        work = partial(_paired, [self._reading(), other._reading()], function)
+        sums = add_up(map_parts(work, self._parts, other._parts), "Comparing")
+        self._watch.accept(sums["first"])
+        other._watch.accept(sums["second"])
+        total: Result = sums["total"]
         return total
 
     def per_row(self, function: RowFunction, columns: str | list[str]) -> Any:
-        work = partial(_per_row, self._reader, function, columns)
-        return _lazy_result(self._partitions, map_parts(work, self._parts), columns)
+        self._tally()
+        work = partial(_per_row, self._reading(), function, columns)
+        if self._watch.rows_move:
+            results = once_checked(map_parts(work, self._parts), self._watch.check_all)
+        else:
+            results = map_parts(partial(_checked, self._watch, work), self._parts)
+        return _lazy_result(self._partitions, results, columns)
 
     def find_rows(self, function: RowFunction, limit: int) -> list[Any]:
         return self._sum(lambda design: design.find_rows(function, limit))[:limit]
 
     def sample(self, size: int) -> Design:
-        work = partial(_drawn, self._reader, sampling.share(size, self._counts().n_used))
-        draws = add_up(map_parts(work, self._parts), "Sampling")
+        share = sampling.share(size, self._tally().n_used)
+        draws = self._read(partial(_drawn, self._reading(), share), "Sampling")
         inputs = sampling.gathered(draws, size, self._reader.inputs(self._partitions.empty()))
         return MemoryDesign(self.recipe, Frame(self.recipe, inputs))
 
@@ -86,48 +97,65 @@ class LazyDesign(Design):
         return None
 
     def check_unchanged(self) -> None:
-        """Dask copies arrays and frames. Files that change are noticed by the next sum."""
+        """Dask copies arrays and frames. Files that change are noticed when they are read."""
 
-    def _counts(self) -> Tally:
-        if self._tally is None:
+    def _tally(self) -> Tally:
+        if not self._watch.first:
             self.total(lambda matrix: 0)
-        return self._tally or Tally(0)
+        return self._watch.tally
+
+    def _reading(self) -> Reading:
+        return partial(_read_part, self._reader, self._watch.observer())
 
     def _sum(self, function: Callable[[MemoryDesign], Result]) -> Result:
-        sums = add_up(map_parts(partial(_counted, self._reader, function), self._parts), "Reading")
-        tally = sums["tally"]
-        if self._tally not in (None, tally):
-            raise InputError(
-                "The rows of the data have changed since it was first read. Fit again."
-            )
-        tally.require_rows()
-        self._tally = tally
-        total: Result = sums["total"]
+        total: Result = self._read(partial(_summed, self._reading(), function), "Reading")
         return total
 
+    def _read(self, work: Callable[[Part], dict[str, Any]], description: str) -> Any:
+        sums = add_up(map_parts(work, self._parts), description)
+        self._watch.accept(sums["seen"])
+        return sums["total"]
 
-def _counted(reader: Reader, function: Callable[[MemoryDesign], Any], part: Part) -> dict[str, Any]:
-    design = reader.design(part)
-    return {"tally": design.tally, "total": function(design) if design.tally.n_used else None}
+
+def _read_part(
+    reader: Reader, observe: Callable[[Table, MemoryDesign], Seen], part: Part
+) -> tuple[Inputs, MemoryDesign, list[Seen]]:
+    inputs = reader.inputs(part)
+    design = MemoryDesign(reader.recipe, Frame(reader.recipe, inputs), shared_groups=True)
+    return inputs, design, [observe(inputs.table, design)]
+
+
+def _summed(read: Reading, function: Callable[[MemoryDesign], Any], part: Part) -> dict[str, Any]:
+    _, design, seen = read(part)
+    return {"seen": seen, "total": function(design) if design.tally.n_used else None}
 
 
 def _paired(
-    first: Reader, second: Reader, function: Callable[[Matrix, Matrix], Any], *parts: Part
-) -> Any:
-    a, b = first.design(parts[0]).matrix, second.design(parts[1]).matrix
-    return function(a, b) if a.n_rows or b.n_rows else None
+    reads: list[Reading], function: Callable[[Matrix, Matrix], Any], *parts: Part
+) -> dict[str, Any]:
+    (_, a, first), (_, b, second) = reads[0](parts[0]), reads[1](parts[1])
+    total = function(a.matrix, b.matrix) if a.tally.n_used or b.tally.n_used else None
+    return {"first": first, "second": second, "total": total}
 
 
-def _per_row(reader: Reader, function: RowFunction, columns: str | list[str], part: Part) -> Any:
-    design = reader.design(part)
+def _per_row(
+    read: Reading, function: RowFunction, columns: str | list[str], part: Part
+) -> tuple[Any, list[Seen]]:
+    _, design, seen = read(part)
     if design.tally.n_used:
-        return design.per_row(function, columns)
-    return labelled(np.empty(result_shape(0, columns)), design.labels, columns)
+        return design.per_row(function, columns), seen
+    return labelled(np.empty(result_shape(0, columns)), design.labels, columns), seen
 
 
-def _drawn(reader: Reader, share: float, part: Part) -> list[sampling.Draw]:
-    inputs = reader.inputs(part)
-    return sampling.draw(inputs, Frame(reader.recipe, inputs).kept, share, seed=part.number)
+def _checked(watch: Watch, work: Callable[[Part], tuple[Any, list[Seen]]], part: Part) -> Any:
+    result, [seen] = work(part)
+    watch.check_one(part.number, seen)
+    return result
+
+
+def _drawn(read: Reading, share: float, part: Part) -> dict[str, Any]:
+    inputs, design, seen = read(part)
+    return {"seen": seen, "total": sampling.draw(inputs, design.matrix.kept, share, part.number)}
 
 
 def _number_rows(table: Table, part: Part) -> None:

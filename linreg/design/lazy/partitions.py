@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import accumulate
@@ -20,6 +21,9 @@ dask = import_extra("dask", "dask")
 
 # Results added by one task. Few enough that few wait in memory.
 FAN_IN = 4
+# What Dask names the tasks that shuffle rows, and those that cut partitions by position.
+_SHUFFLES = re.compile("shuffle|hash.?join")
+_CUTS = re.compile("repartition(tomore|size)|rechunk")
 
 
 class Part(NamedTuple):
@@ -178,6 +182,29 @@ def map_parts(work: Callable[..., Any], *parts: Sequence[Any]) -> list[Any]:
 
 def _call(holder: list[Callable[..., Any]], *arguments: Any) -> Any:
     return holder[0](*arguments)
+
+
+def once_checked(pairs: list[Any], check: Callable[[list[Any]], None]) -> list[Any]:
+    """The first of each delayed pair, held back until ``check`` has passed all the seconds."""
+    verdict = map_parts(check, [dask.delayed(added, pure=False)(*(pair[1] for pair in pairs))])
+    return map_parts(lambda pair, _: pair[0], pairs, verdict * len(pairs))
+
+
+def shuffling(part: Any) -> tuple[bool, bool]:
+    """Whether a delayed partition comes after a shuffle, and whether after a cut of one.
+
+    A shuffle sends each row to the same partition every time, but in no fixed order. Cutting
+    such partitions by position then makes even their members vary.
+    """
+    graph = dict(part.dask)
+    if not _named(graph, _SHUFFLES):
+        return False, False
+    before_cuts = import_extra("dask.optimization", "dask").cull(graph, _named(graph, _CUTS))[0]
+    return True, bool(_named(before_cuts, _SHUFFLES))
+
+
+def _named(keys: Iterable[Any], pattern: re.Pattern[str]) -> list[Any]:
+    return [key for key in keys if pattern.search(str(key[0] if type(key) is tuple else key))]
 
 
 def add_up(results: list[Any], description: str) -> Any:

@@ -12,7 +12,8 @@ import numpy as np
 from linreg.design import learning
 from linreg.design.formula.nodes import LOGICAL, Call, Variable, bare, calls, columns_in
 from linreg.design.lazy.design import LazyDesign, Reader
-from linreg.design.lazy.partitions import Part, Partitions, add_up, added, map_parts
+from linreg.design.lazy.partitions import Part, Partitions, add_up, added, map_parts, shuffling
+from linreg.design.lazy.watch import Watch, columns_digest
 from linreg.design.limits import MAX_LEVELS
 from linreg.design.recipe.factors import BOOLEANS, Census
 from linreg.design.recipe.orthogonal import Distribution, State
@@ -40,12 +41,14 @@ def build_lazily(request: Request) -> LazyDesign:
     recipe = request.draft(inputs)
     recipe.check_size(request.max_columns)
     parts = partitions.delayed(_columns_used(request, recipe, inputs))
-    recipe = learning.with_state(recipe, inputs.response, partial(_distributions, partitions))
+    watch = Watch(*shuffling(parts[0]))
+    summarise = partial(_distributions, partitions, watch)
+    recipe = learning.with_state(recipe, inputs.response, summarise)
     if request.degree is None:
         recipe = _with_factors(Reader(request, recipe), partitions, parts)
     recipe.check_size(request.max_columns)
     recipe.check_names()
-    return LazyDesign(Reader(request, recipe), partitions, parts)
+    return LazyDesign(Reader(request, recipe), partitions, parts, watch)
 
 
 def _columns_used(request: Request, recipe: Recipe, inputs: Inputs) -> list[str]:
@@ -57,13 +60,18 @@ def _columns_used(request: Request, recipe: Recipe, inputs: Inputs) -> list[str]
 
 
 def _distributions(
-    partitions: Partitions, learners: Sequence[Call], state: Mapping[Call, State]
+    partitions: Partitions, watch: Watch, learners: Sequence[Call], state: Mapping[Call, State]
 ) -> Mapping[Call, Distribution]:
-    def summarise(part: Part) -> dict[Call, Distribution]:
-        return learning.distributions(as_predictors(part.data), learners, state)
+    names, kind = tuple(columns_in(learners)), watch.kind
 
-    parts = partitions.delayed(columns_in(learners), with_beside=False)
-    found: dict[Call, Distribution] = add_up(map_parts(summarise, parts), "Scaling")
+    def summarise(part: Part) -> dict[str, Any]:
+        table = as_predictors(part.data)
+        found = learning.distributions(table, learners, state)
+        return {"found": found, "digest": columns_digest(kind, table, names)}
+
+    sums = add_up(map_parts(summarise, partitions.delayed(names, with_beside=False)), "Scaling")
+    watch.read_ahead.append((names, sums["digest"]))
+    found: dict[Call, Distribution] = sums["found"]
     return found
 
 

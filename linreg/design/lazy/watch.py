@@ -1,0 +1,102 @@
+"""Notice when a source no longer gives the rows that were fitted."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from linreg.design.design import MemoryDesign
+from linreg.design.lazy.digests import Checksum, Sketch
+from linreg.design.lazy.partitions import added
+from linreg.design.matrix import Matrix, Numbers
+from linreg.design.rows.selection import Tally
+from linreg.design.tables.labels import Labels
+from linreg.design.tables.table import Table
+from linreg.errors import InputError
+
+Kind = type[Checksum] | type[Sketch]
+
+
+class Seen(NamedTuple):
+    """What one partition held: digests of its rows in use, and of any columns read ahead."""
+
+    tally: Tally
+    digest: Any
+    ahead: list[Any]
+
+
+class Watch:
+    """What the first read of each partition gave, to hold every later read against.
+
+    Attributes
+    ----------
+    rows_move
+        Whether a row may be in another partition next time, so that only totals can agree.
+    read_ahead
+        The columns from which the recipe learned, with their digest at that time.
+    """
+
+    def __init__(self, shuffled: bool, rows_move: bool) -> None:
+        self.kind: Kind = Sketch if shuffled else Checksum
+        self.rows_move = rows_move
+        self.read_ahead: list[tuple[tuple[str, ...], Any]] = []
+        self.first: list[Seen] = []
+
+    @property
+    def tally(self) -> Tally:
+        return _total(self.first).tally
+
+    def observer(self) -> Callable[[Table, MemoryDesign], Seen]:
+        """The function that looks at each partition in the next read."""
+        ahead = [] if self.first else [names for names, _ in self.read_ahead]
+        return partial(_observe, self.kind, ahead)
+
+    def accept(self, seen: list[Seen]) -> None:
+        """Take in one read of all the partitions."""
+        if self.first:
+            self.check_all(seen)
+            return
+        for position, (_, digest) in enumerate(self.read_ahead):
+            _require(digest.matches(added(*(each.ahead[position] for each in seen))))
+        _total(seen).tally.require_rows()
+        self.first = seen
+
+    def check_all(self, seen: list[Seen]) -> None:
+        _require_same(_total(self.first), _total(seen))
+
+    def check_one(self, number: int, seen: Seen) -> None:
+        _require_same(self.first[number], seen)
+
+
+def columns_digest(kind: Kind, table: Table, names: Sequence[str]) -> Any:
+    """The digest of those columns in every row. Gaps and labels count as zeros."""
+    values = np.zeros((table.n_rows, len(names)), order="F")
+    for target, column in zip(values.T, map(table.column, names), strict=True):
+        if not isinstance(column, Labels):
+            np.copyto(target, column, where=np.isfinite(column))
+    return kind.of(Matrix((Numbers(1, values),), table.n_rows, len(names)))
+
+
+def _observe(kind: Kind, ahead: list[tuple[str, ...]], table: Table, design: MemoryDesign) -> Seen:
+    digests = [columns_digest(kind, table, names) for names in ahead]
+    return Seen(design.tally, kind.of(design.matrix), digests)
+
+
+def _total(seen: list[Seen]) -> Seen:
+    return Seen(added(*(each.tally for each in seen)), added(*(each.digest for each in seen)), [])
+
+
+def _require_same(before: Seen, now: Seen) -> None:
+    _require(before.tally == now.tally and before.digest.matches(now.digest))
+
+
+def _require(same: bool) -> None:
+    if not same:
+        raise InputError(
+            "The rows of the data have changed since it was first read, and they no longer "
+            "belong to this fit. Fit again. If each read gives other rows, as with unseeded "
+            "random numbers, persist() the data first."
+        )
