@@ -17,7 +17,7 @@ from linreg.fit.base import Fit
 from linreg.fit.record import Record, to_plain
 
 FORMAT = "linreg-fit"
-VERSION = 1
+VERSION = 2
 # The module and class of each kind. A file only ever picks from this table.
 KINDS = {
     "ols": ("ols.result", "OLSFit"),

@@ -14,6 +14,7 @@ import numpy as np
 
 from linreg.arrays import Booleans, Floats
 from linreg.inference.norms import norm, row_norms, unit_rows
+from linreg.inference.swings import Swings
 
 # A unit direction that overlaps the blind ones by more than rounding has no variance estimate.
 _OVERLAP = 1e-8
@@ -52,6 +53,8 @@ class Covariance:
         The projection on the directions whose variance the residuals cannot show, if any.
     n_clusters
         Zero unless the errors are clustered.
+    swings
+        What rows of leverage near 1 add to ``meat``, if there are any.
     """
 
     kind: str
@@ -59,25 +62,32 @@ class Covariance:
     meat: Floats | None = None
     blind: Floats | None = None
     n_clusters: int = 0
+    swings: Swings | None = None
 
     @property
     def n_blind(self) -> int:
         """The number of blind directions, one for each row of leverage 1."""
         return 0 if self.blind is None else round(float(np.trace(self.blind)))
 
-    def matrix(self, rows: Floats) -> Floats:
-        """The covariance matrix of ``rows @ effects``."""
+    def matrix(self, rows: Floats, swings: Floats | None = None) -> Floats:
+        """The covariance matrix of ``rows @ effects``. ``swings`` is as for `std_errors`."""
         units, norms = unit_rows(rows)
         inner = units @ units.T if self.meat is None else units @ self.meat @ units.T
-        scales = np.where(np.isnan(self.std_errors(rows)), np.nan, self.sigma * norms)
+        if swings is not None:
+            apart = _per_unit(swings, norms)
+            inner += apart @ apart.T
+        scales = np.where(np.isnan(self.std_errors(rows, swings)), np.nan, self.sigma * norms)
         with np.errstate(over="ignore", under="ignore", invalid="ignore"):
             return (inner + inner.T) / 2 * np.outer(scales, scales)
 
-    def std_errors(self, rows: Floats) -> Floats:
-        """The standard error of each entry of ``rows @ effects``, or NaN if the data hide it."""
+    def std_errors(self, rows: Floats, swings: Floats | None = None) -> Floats:
+        """The standard error of each entry of ``rows @ effects``, or NaN if the data hide it.
+
+        ``swings`` holds those of each entry, and must be given if this covariance has any.
+        """
         if self.meat is None:
             return self.sigma * row_norms(rows)
-        return self._robust_std_errors(rows, self.meat)
+        return self._robust_std_errors(rows, self.meat, swings)
 
     def wald_f(self, effects: Effects) -> float:
         """The F statistic, or NaN if the covariance of these effects is singular or unknown."""
@@ -87,15 +97,18 @@ class Covariance:
         if self.meat is not None:
             meat = directions @ self.meat @ directions.T
             variances = np.linalg.eigvalsh(meat)
-            singular = variances[0] <= _SINGULAR * max(variances[-1], 1.0)
-            if singular or self._is_blind(directions).any():
+            factor = None if self.swings is None else self.swings.factor(directions, meat)
+            least = variances[0] if factor is None else np.linalg.norm(factor, -2) ** 2
+            if least <= _SINGULAR * max(variances[-1], 1.0) or self._is_blind(directions).any():
                 return math.nan
-            values = np.linalg.solve(np.linalg.cholesky(meat), values)
+            values = np.linalg.solve(np.linalg.cholesky(meat) if factor is None else factor, values)
         return mean_square_ratio(norm(values[given:]), effects.df, self.sigma)
 
-    def _robust_std_errors(self, rows: Floats, meat: Floats) -> Floats:
+    def _robust_std_errors(self, rows: Floats, meat: Floats, swings: Floats | None) -> Floats:
         units, norms = unit_rows(rows)
         variances = np.einsum("ij,ij->i", units @ meat, units)
+        if swings is not None:
+            variances += np.square(_per_unit(swings, norms)).sum(axis=1)
         uncancelled = np.square(np.abs(units) @ np.sqrt(np.abs(meat.diagonal())))
         vanished = (variances <= _SINGULAR * (uncancelled + _SINGULAR)) & (norms > 0)
         variances[vanished | self._is_blind(units)] = np.nan
@@ -105,6 +118,10 @@ class Covariance:
         if self.blind is None:
             return np.zeros(len(units), dtype=bool)
         return row_norms(units @ self.blind) > _OVERLAP
+
+
+def _per_unit(swings: Floats, norms: Floats) -> Floats:
+    return swings / np.where(norms > 0, norms, 1.0)[:, None]
 
 
 def mean_square_ratio(explained_norm: float, df: int, sigma: float) -> float:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from linreg.arrays import Floats
+from linreg.arrays import Floats, Rows
 from linreg.design.matrix import Matrix
 from linreg.errors import warn
 from linreg.inference.covariance import Covariance
@@ -30,7 +30,13 @@ def mean_std_errors(solution: Solution, covariance: Covariance, matrix: Matrix) 
     """The standard error of the fitted mean at each row."""
     if covariance.meat is None:
         return covariance.sigma * np.sqrt(solution.leverage(matrix))
-    return matrix.map_rows(lambda rows: covariance.std_errors(solution.whiten(matrix, rows)))
+    combine = covariance.swings and covariance.swings.of_predictions(solution)
+
+    def robust(rows: Rows) -> Floats:
+        swings = combine(matrix, rows) if combine else None
+        return covariance.std_errors(solution.whiten(matrix, rows), swings)
+
+    return matrix.map_rows(robust)
 
 
 def intervals(

@@ -14,7 +14,9 @@ from linreg.design.matrix import Matrix, Source
 from linreg.errors import InputError
 from linreg.inference.covariance import Covariance
 from linreg.inference.goodness import df_residual, residual_std, scaled_residuals
-from linreg.inference.leverage import NO_SLACK, leverages, weighted_whitened
+from linreg.inference.leverage import CLOSE, leverages
+from linreg.inference.slack import Suspects, measure
+from linreg.inference.swings import Swings
 from linreg.solve.moments import Moments, moments_of
 from linreg.solve.solution import Solution
 
@@ -32,23 +34,26 @@ def estimate_covariance(
         return Covariance(kind, sigma)
     if clustered:
         return _clustered(source, solution, kind)
-    parts = source.total(partial(_weigh_rows, solution, _LEVERAGE_POWER.get(kind, 0)))
+    power = _LEVERAGE_POWER.get(kind, 0)
+    parts = source.total(partial(_weigh_rows, solution, power))
     meat = solution.whitened_products(parts.moments)
     if kind == "HC1":
         meat *= solution.n_rows / df_residual(solution)
-    blind = parts.pinned.T @ parts.pinned if len(parts.pinned) else None
-    return Covariance(kind, sigma, meat, blind)
+    if not len(parts.close):
+        return Covariance(kind, sigma, meat)
+    blind, swings = _close_rows(source, solution, parts.close, power)
+    return Covariance(kind, sigma, meat, blind, swings=swings)
 
 
 @dataclass(frozen=True)
 class _WeighedRows:
-    """Moments weighted by the squared residuals, and the whitened rows of leverage 1."""
+    """Moments weighted by the squared residuals, and the rows of leverage near 1 left out."""
 
     moments: Moments
-    pinned: Floats
+    close: Suspects
 
     def __add__(self, other: _WeighedRows) -> _WeighedRows:
-        return _WeighedRows(self.moments + other.moments, np.vstack([self.pinned, other.pinned]))
+        return _WeighedRows(self.moments + other.moments, self.close + other.close)
 
 
 def row_variances(residuals: Floats, slack: Floats, power: int) -> Floats:
@@ -58,17 +63,29 @@ def row_variances(residuals: Floats, slack: Floats, power: int) -> Floats:
 
 def _weigh_rows(solution: Solution, power: int, matrix: Matrix) -> _WeighedRows:
     residuals = scaled_residuals(solution, matrix)
-    slack = leverages(solution, matrix)[1] if power else np.ones(matrix.n_rows)
-    pinned = np.empty((0, len(solution.coef)))
-    # Dividing by less would drown every other row's share of the meat.
-    if len(rows := np.flatnonzero(slack < NO_SLACK)):
-        pinned = weighted_whitened(solution, matrix, rows)
-        residuals[rows], slack[rows] = 0.0, 1.0
+    slack = 1 - leverages(solution, matrix) if power else np.ones(matrix.n_rows)
+    rows = np.flatnonzero(slack < CLOSE)
+    close = Suspects.of(solution, matrix, residuals, rows)
+    residuals[rows], slack[rows] = 0.0, 1.0
     variances = row_variances(residuals, slack, power)
     if matrix.weights is not None:
         variances *= matrix.weights
     moments = moments_of(replace(matrix, weights=variances), solution.slices, solution.intercept)
-    return _WeighedRows(moments, pinned)
+    return _WeighedRows(moments, close)
+
+
+def _close_rows(
+    source: Source, solution: Solution, close: Suspects, power: int
+) -> tuple[Floats | None, Swings | None]:
+    """The projection on those that have leverage 1, and what the others add to the meat."""
+    slack, residuals, whitened, vectors = measure(source, solution, close)
+    free = slack > 0
+    pinned = whitened[:, ~free]
+    sizes = np.sqrt(row_variances(residuals[free], slack[free], power))
+    return (
+        None if free.all() else pinned @ pinned.T,
+        Swings.of(whitened[:, free], vectors[:, :, free], sizes) if free.any() else None,
+    )
 
 
 def cluster_meat(scores: Floats) -> Floats:

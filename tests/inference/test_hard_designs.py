@@ -7,22 +7,16 @@ import pytest
 
 import linreg
 from tests.support import hard_designs
-from tests.support.exact import exact_fit, square_root
+from tests.support.exact import exact_fit
+from tests.support.far_rows import exactly, roots, solved
 from tests.support.lm import close
 
 N = 25
-exactly = np.vectorize(Fraction, otypes=[object])
-roots = np.vectorize(square_root)
 
 
 def exact_sensitivities(A):
     """The matrix that turns the response into the coefficients."""
-    table = np.hstack([A.T @ A, A.T])
-    for k in range(len(table)):
-        pivot_row = table[k] / table[k, k]
-        table -= np.outer(table[:, k], pivot_row)
-        table[k] = pivot_row
-    return table[:, len(table) :]
+    return solved(A.T @ A, A.T)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -84,4 +78,4 @@ def test_a_far_outlier_keeps_its_diagnostics(typo):
     residuals = exactly(y) - A @ (sensitivities @ exactly(y))
     slack = 1 - (A * sensitivities.T).sum(axis=1)
     cooks = residuals**2 * (1 - slack) / slack**2 / 3 / (residuals @ residuals / (N - 3))
-    close(linreg.ols(X, y).influence()["cooks_distance"], cooks, 1e-14 * typo + 1e-10)
+    close(linreg.ols(X, y).influence()["cooks_distance"], cooks, 1e-11)

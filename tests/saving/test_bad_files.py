@@ -40,7 +40,7 @@ def test_foreign(load, content):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2, "state": None}, "version 2, so a newer linreg wrote it.*Upgrade"),
+        ({"version": 3, "state": None}, "version 3, so a newer linreg wrote it.*Upgrade"),
         ({"version": "1"}, "'version' must be a whole number"),
         ({"kind": "os.system"}, "'kind' must be one of ols"),
         ({"state": {}}, "'state.solution' is missing"),

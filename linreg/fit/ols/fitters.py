@@ -11,7 +11,9 @@ from linreg.fit.ols.notes import report
 from linreg.fit.ols.result import OLSFit
 from linreg.fit.stream import design_of
 from linreg.inference.goodness import r_squared
+from linreg.inference.influence import Search
 from linreg.inference.robust import KINDS, estimate_covariance
+from linreg.inference.screening import solve_in_groups
 from linreg.solve.least_squares import least_squares
 
 _KINDS_IN_LOWER_CASE = {kind.lower(): kind for kind in KINDS}
@@ -118,11 +120,13 @@ def polynomial(
 
 
 def _fit(design: Design, kind: str, clustered: bool) -> OLSFit:
-    if not design.lazy:
-        check_enough_rows(design, design.matrix.n_rows)
-    solution = least_squares(design, design.recipe.intercept)
     if design.lazy:
+        solution, groups = solve_in_groups(design, design.recipe.intercept)
         check_enough_rows(design, solution.n_rows)
+        search = Search(design, solution, groups)
+    else:
+        check_enough_rows(design, design.matrix.n_rows)
+        solution, search = least_squares(design, design.recipe.intercept), None
     assert solution.moments is not None
     covariance = estimate_covariance(design, solution, kind, clustered)
     return OLSFit(
@@ -135,6 +139,7 @@ def _fit(design: Design, kind: str, clustered: bool) -> OLSFit:
         r_squared=r_squared(solution),
         weighted=design.weighted,
         log_weight_sum=float(solution.moments.log_weight_sum),
+        search=search,
     )
 
 

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from linreg.arrays import Booleans, Floats
-from linreg.design.matrix import Matrix
+from linreg.arrays import Floats
 from linreg.errors import warn
 from linreg.fit.base import coefficient_names
 from linreg.fit.notes import LISTED, announced, constant_response_note
 from linreg.inference.covariance import Covariance
 from linreg.inference.goodness import df_residual, r_squared
-from linreg.inference.leverage import NO_SLACK, leverages
+from linreg.inference.leverage import is_pinned
 from linreg.inference.wald import overall_test
 from linreg.solve.solution import Solution
 
@@ -49,7 +48,8 @@ def _on_covariance(recipe: Recipe, solution: Solution, covariance: Covariance) -
     if covariance.meat is None:
         return ""
     names = coefficient_names(recipe)
-    unknown = np.isnan(covariance.std_errors(solution.root)) & ~solution.aliased
+    swings = covariance.swings and covariance.swings.of_coefficients(solution)
+    unknown = np.isnan(covariance.std_errors(solution.root, swings)) & ~solution.aliased
     terms = _listed([f"'{names[position]}'" for position in np.flatnonzero(unknown)])
     test = overall_test(solution, covariance)
     undefined = [f"standard errors and tests for {terms}"] if terms else []
@@ -108,16 +108,13 @@ def _hidden_variance(covariance: Covariance, df: int) -> str:
 
 
 def _pinned_rows(design: Design, solution: Solution, covariance: Covariance) -> str:
-    if not (count := covariance.n_blind):
+    if covariance.blind is None:
         return ""
-    labels = design.find_rows(partial(_is_pinned, solution), LISTED)
+    count = covariance.n_blind
+    labels = design.find_rows(partial(is_pinned, solution, covariance.blind), LISTED)
     texts = [f"'{label}'" if isinstance(label, str) else str(label) for label in labels]
     rows = _listed(texts, count=count)
     return f"See row{'s' * (count > 1)} {rows}."
-
-
-def _is_pinned(solution: Solution, matrix: Matrix) -> Booleans:
-    return leverages(solution, matrix)[1] < NO_SLACK
 
 
 def _listed(items: Sequence[str], separator: str = ", ", count: int | None = None) -> str:

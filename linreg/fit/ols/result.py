@@ -46,6 +46,7 @@ class OLSFit(Fit):
     covariance: Covariance
     weighted: bool
     log_weight_sum: float
+    search: influence.Search | None = None
 
     @property
     def cov_type(self) -> str:
@@ -70,7 +71,8 @@ class OLSFit(Fit):
     @property
     def cov(self) -> pd.DataFrame:
         """The covariance matrix of the coefficients."""
-        values = self.covariance.matrix(self.solution.root)
+        swings = self.covariance.swings and self.covariance.swings.of_coefficients(self.solution)
+        values = self.covariance.matrix(self.solution.root, swings)
         values[self.solution.aliased] = values[:, self.solution.aliased] = np.nan
         return _frame(values, self._index, self._index)
 
@@ -169,8 +171,10 @@ class OLSFit(Fit):
             ``leverage``, ``std_residual``, ``student_residual``, ``cooks_distance`` and
             ``dffits``. A row of leverage 1 has NaN for the other four.
         """
-        table = partial(influence.influence, self.solution)
-        return self._rows("influence()").per_row(table, influence.COLUMNS)
+        rows = self._rows("influence()")
+        dominant = self.search.needed_by(rows) if self.search else None
+        table = partial(influence.influence, self.solution, dominant)
+        return rows.per_row(table, influence.COLUMNS)
 
     def anova(self, type: int = 1) -> pd.DataFrame:
         """The ``df``, ``sum_sq``, ``f`` and ``p`` of each term, and then of the residuals.
@@ -256,7 +260,8 @@ class OLSFit(Fit):
 
     @cached
     def _std_errors(self) -> Floats:
-        errors = self.covariance.std_errors(self.solution.root)
+        swings = self.covariance.swings and self.covariance.swings.of_coefficients(self.solution)
+        errors = self.covariance.std_errors(self.solution.root, swings)
         if self.solution.n_aliased:
             errors[self.solution.aliased] = np.nan
         return errors

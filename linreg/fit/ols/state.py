@@ -11,6 +11,7 @@ from linreg.fit.record import Record
 from linreg.inference.covariance import Covariance
 from linreg.inference.goodness import residual_std
 from linreg.inference.robust import KINDS
+from linreg.inference.swings import Swings
 from linreg.solve.solution import Solution
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ def state_of(fit: OLSFit) -> dict[str, Any]:
         "cov": fit.covariance.kind,
         "n_clusters": fit.covariance.n_clusters,
         "meat": fit.covariance.meat,
+        "swings": fit.covariance.swings and fit.covariance.swings._asdict(),
         "blind": fit.covariance.blind,
         "solution": fit.solution.to_dict(),
     }
@@ -39,12 +41,18 @@ def fields_from(state: Record, recipe: Recipe) -> dict[str, Any]:
     kind, sigma = state.text("cov", KINDS), residual_std(solution)
     meat = state.finite("meat", size, size) if kind != "classical" and sigma > 0 else None
     blind = state.finite("blind", size, size) if state.has("blind") else None
+    swings = _read_swings(state.record("swings"), recipe) if state.has("swings") else None
     return {
         "solution": solution,
-        "covariance": Covariance(kind, sigma, meat, blind, state.count("n_clusters")),
+        "covariance": Covariance(kind, sigma, meat, blind, state.count("n_clusters"), swings),
         "weighted": state.flag("weighted"),
         "log_weight_sum": state.number("log_weight_sum"),
     }
+
+
+def _read_swings(saved: Record, recipe: Recipe) -> Swings:
+    whitened = saved.finite("whitened", len(coefficient_names(recipe)), None)
+    return Swings(whitened, saved.finite("vectors", None, len(recipe.names) + 2, whitened.shape[1]))
 
 
 def read_solution(state: Record, key: str, recipe: Recipe) -> Solution:

@@ -1,0 +1,184 @@
+"""The slack, 1 - leverage, and the residual of rows whose leverage is nearly 1.
+
+Both are tiny differences, so they are found another way. Regress a column that is 1 in such a
+row, and 0 elsewhere, on the model's columns. What is left over has the slack as its sum of
+squares, and the row's residual as its product with the response. Neither sum cancels, so only
+what is left over needs extended precision, and the coefficients of that regression are refined
+until it is orthogonal to the model.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from linreg.arrays import Floats, Integers, Rows
+from linreg.design.matrix import Matrix, Source
+from linreg.inference.goodness import df_residual, scaled_residuals
+from linreg.inference.leverage import weighted_whitened
+from linreg.solve.combinations import Combinations
+from linreg.solve.extended import EPSILON, add, matmul, parts_for, slices_to_gain, unit_scales
+from linreg.solve.solution import ROW_TOLERANCE, Solution
+
+# A slack below this is taken as zero. One pass can tell that much of a row that pins the fit.
+NO_SLACK = 1e-30
+MAX_PASSES = 4
+# The least slack that a first pass is precise enough for.
+_EXPECTED_SLACK = 1e-24
+# A cautious bound on how far the solution's basis is from orthonormal.
+_SKEW = 1e-9
+# What is left over is settled once this share of its sum of squares lies in the model.
+_SETTLED = 1e-4
+
+
+@dataclass(frozen=True)
+class Suspects:
+    """Some rows, with weights applied. Those of several partitions add up.
+
+    Attributes
+    ----------
+    points
+        Each row of Q, and then its residual as a share of the residuals' norm.
+    cells
+        Each row of ``[1, X, y]``, in the solution's coordinates.
+    """
+
+    points: Floats
+    cells: Floats
+
+    @classmethod
+    def of(cls, solution: Solution, matrix: Matrix, scaled: Floats, rows: Integers) -> Suspects:
+        """Those rows. ``scaled`` holds the scaled residual of every row."""
+        cells = np.zeros((len(rows), matrix.width))
+        if not len(rows):
+            return cls(np.empty((0, len(solution.coef) + 1)), cells)
+        block = solution.basis.coordinates.read(matrix, rows)
+        cells[:, block.columns] = block.values * _root_weights(solution, matrix, rows)
+        return cls(_points(solution, matrix, scaled, rows), cells)
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, rows: Integers) -> Suspects:
+        return Suspects(self.points[rows], self.cells[rows])
+
+    def __add__(self, other: Suspects) -> Suspects:
+        points, cells = [self.points, other.points], [self.cells, other.cells]
+        return Suspects(np.vstack(points), np.vstack(cells))
+
+
+class Measured(NamedTuple):
+    """For each suspect, its slack and its scaled residual, which are 0 if it pins the fit.
+
+    Attributes
+    ----------
+    whitened, vectors
+        In each column, how the fit moves with one suspect's response: along the whitened
+        columns, and as an expansion of a combination of ``[1, X, y]``.
+    """
+
+    slack: Floats
+    residuals: Floats
+    whitened: Floats
+    vectors: Floats
+
+
+def measure(source: Source, solution: Solution, suspects: Suspects) -> Measured:
+    """Read the rows again, most often once, for suspects whose leverage is nearly 1."""
+    start = suspects.points.T.copy()
+    start[-1] = 0.0
+    floor = np.maximum(_rounding_of_the_rest(solution, suspects, start) ** 2, NO_SLACK)
+    return _regress(source, solution, start, floor, with_response=False)
+
+
+def share_left(source: Source, solution: Solution, suspects: Suspects, slack: Floats) -> Floats:
+    """The share of the residual sum of squares that stays when each suspect is left out.
+
+    Times the slack, that is the row's slack in a model with the response as one more column.
+    """
+    start, floor = suspects.points.T, NO_SLACK * slack
+    return _regress(source, solution, start, floor, with_response=True).slack / slack
+
+
+def _regress(
+    source: Source, solution: Solution, start: Floats, floor: Floats, with_response: bool
+) -> Measured:
+    """Refine ``start``, which has a column for each suspect, and zero a slack below ``floor``."""
+    basis, terms = solution.basis, [start]
+    least = np.maximum(1 - np.vecdot(start.T, start.T) - _SKEW, _EXPECTED_SLACK)
+    for _ in range(MAX_PASSES):
+        allowed = ROW_TOLERANCE * np.sqrt(least)
+        vectors = _vectors(solution, terms, allowed)
+        combine = Combinations(basis.coordinates, basis.norms, vectors, allowed)
+        sums = source.total(partial(_left_over, solution, combine))
+        squares, along = sums[0], sums[1:]
+        residuals = along[-1] * np.sqrt(df_residual(solution))
+        along[-1] *= with_response
+        excess = np.vecdot(along.T, along.T)
+        slack, noise = squares - excess, combine.errors
+        terms.append(along)
+        settled = (excess <= _SETTLED * slack) & (noise**2 <= ROW_TOLERANCE**2 * slack)
+        if (settled | (slack + _SKEW * squares + noise**2 <= floor)).all():
+            break
+        least = np.maximum(slack / 2, floor)
+    free, vectors = slack > floor, _vectors(solution, terms, allowed)
+    return Measured(np.where(free, slack, 0.0), residuals * free, add(terms, 2)[0, :-1], vectors)
+
+
+def _left_over(solution: Solution, combine: Combinations, matrix: Matrix) -> Floats:
+    """What each combination leaves: its sum of squares, then its products with the basis."""
+    scaled = scaled_residuals(solution, matrix)
+
+    def sums(rows: Rows) -> Floats:
+        values, roots = combine(matrix, rows), _root_weights(solution, matrix, rows)
+        # A combination is nearly 1 in its own row, and nearly 0 in all others.
+        left = (np.where(values * roots > 0.5, 1 / roots, 0.0) - values) * roots
+        along = _points(solution, matrix, scaled, rows).T @ left
+        return np.vstack([np.einsum("ij,ij->j", left, left), along])
+
+    return np.asarray(sum(matrix.map_tasks(lambda blocks: sum(map(sums, blocks)))))
+
+
+def _vectors(solution: Solution, terms: list[Floats], allowed: Floats) -> Floats:
+    """The sum of ``terms``, which are whitened, as combinations of ``[1, X, y]``."""
+    basis, inverse = solution.basis, _inverse_lengths(solution)
+    sizes = basis.sizes[1 - solution.intercept :] @ np.abs(terms[0] * inverse)
+    slices = 2 + slices_to_gain((EPSILON * sizes / allowed).max())
+    outer, inner = unit_scales(basis.norms)[:, None], unit_scales(inverse)
+    vectors = basis.vectors[:, :, 1 - solution.intercept :] / outer / inner.T
+    steps = add([term * (inverse * inner) for term in terms], parts_for(slices))
+    return matmul(vectors, steps, slices) * outer
+
+
+def _rounding_of_the_rest(solution: Solution, suspects: Suspects, start: Floats) -> Floats:
+    """How much the other rows' own rounding leaves over.
+
+    With no more than that, a column would be aliased without the suspect, so it pins the fit.
+    """
+    basis = solution.basis
+    shift, norms = np.abs(basis.coordinates.shift), basis.norms
+    rest = np.sqrt(np.maximum(norms**2 - suspects.cells**2, 0.0))
+    sizes, whole = rest + shift * rest[:, :1], norms + shift * norms[0]
+    rounding = solution.column_rounding * sizes / np.where(whole > 0, whole, 1.0)
+    vectors = basis.vectors[0, :, 1 - solution.intercept :] @ (start * _inverse_lengths(solution))
+    return np.asarray(np.vecdot(rounding, np.abs(vectors.T)))
+
+
+def _inverse_lengths(solution: Solution) -> Floats:
+    """A column with an entry for each coefficient, and then one for the response."""
+    basis = solution.basis
+    last = 1 / basis.lengths[-1] if basis.lengths[-1] else 0.0
+    return np.append(basis.inverse_lengths[1 - solution.intercept :], last)[:, None]
+
+
+def _points(solution: Solution, matrix: Matrix, scaled: Floats, rows: Rows) -> Floats:
+    shares = np.nan_to_num(scaled[rows]) / np.sqrt(df_residual(solution) or 1)
+    return np.column_stack([weighted_whitened(solution, matrix, rows), shares])
+
+
+def _root_weights(solution: Solution, matrix: Matrix, rows: Rows) -> Floats:
+    weights = np.ones(1) if matrix.weights is None else matrix.weights[rows]
+    return solution.basis.coordinates.root_weights(weights)

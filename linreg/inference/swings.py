@@ -1,0 +1,54 @@
+"""What rows of leverage near 1 add to a robust covariance, kept apart from the meat.
+
+Under HC3, a row that lies D standard deviations out adds about D² in one direction. In the same
+matrix, it would round away what the other rows add in all the rest.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from linreg.arrays import Floats
+from linreg.solve.combinations import Combinations
+from linreg.solve.extended import add, product_terms
+from linreg.solve.solution import ROW_TOLERANCE, Solution
+
+
+class Swings(NamedTuple):
+    """One column for each such row, in units of σ. Its square is the row's share of a variance.
+
+    Attributes
+    ----------
+    whitened
+        The swing of each effect.
+    vectors
+        The same as an expansion of a combination of ``[1, X, y]``. From this come the swings of
+        coefficients and predictions, in which those of the effects would cancel.
+    """
+
+    whitened: Floats
+    vectors: Floats
+
+    @classmethod
+    def of(cls, whitened: Floats, vectors: Floats, sizes: Floats) -> Swings:
+        """From how the fit moves with each row's response, and that row's standard deviation."""
+        return cls(whitened * sizes, add(product_terms(vectors, [sizes]), len(vectors)))
+
+    def of_coefficients(self, solution: Solution) -> Floats:
+        own, swings = solution.basis.coordinates, self.vectors[0].copy()
+        swings[0] = own.constants(self.vectors, 1)[0]
+        swings = np.ldexp(swings, -own.weight_exponent - own.exponents[:, None])
+        return swings[1 - solution.intercept : -1]
+
+    def of_predictions(self, solution: Solution) -> Combinations:
+        own, norms = solution.basis.coordinates, solution.basis.norms
+        vectors = np.ldexp(self.vectors, -own.weight_exponent)
+        return Combinations(own, norms, vectors, np.ldexp(ROW_TOLERANCE, -own.weight_exponent))
+
+    def factor(self, directions: Floats, meat: Floats) -> Floats:
+        """Cholesky's factor for some effects whose ``meat`` lacks these rows, with no squaring."""
+        variances, axes = np.linalg.eigh(meat)
+        roots = np.hstack([directions @ self.whitened, axes * np.sqrt(variances.clip(0))])
+        return np.asarray(np.linalg.qr(roots.T, mode="r")).T
