@@ -44,6 +44,8 @@ class Groups:
 
 def solve_in_groups(source: Source, intercept: bool) -> tuple[Solution, Groups]:
     """`least_squares`, and the groups that made up its last sum of moments."""
+    if source.n_partitions == 1:
+        return least_squares(source, intercept), Groups()
     groups = Groups()
 
     def total(function: Callable[[Matrix], Any]) -> Any:
