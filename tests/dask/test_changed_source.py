@@ -59,6 +59,20 @@ def test_rewritten_files_are_noticed(change, shuffle, tmp_path):
         residuals.compute()
 
 
+@pytest.mark.filterwarnings("ignore:(Dropped|Left out):linreg.LinregWarning")
+def test_blocks_and_dropped_rows_hide_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr("linreg.design.lazy.digests.BLOCK_ROWS", 7)
+    monkeypatch.setattr("linreg.design.lazy.digests.BLOCK_COLUMNS", 2)
+    data = survey_data()
+    fit = linreg.ols("y ~ x + z + t + g", dd.read_parquet(write(data, tmp_path)), **OPTIONS)
+    order = np.concatenate([rows[::-1] for rows in np.array_split(data.index, PARTS)])
+    write(data.loc[order], tmp_path)
+    last = fit.fitted.compute().index.max()
+    write(data.assign(t=data.t + (data.index == last)), tmp_path)
+    with changed():
+        fit.fitted.compute()
+
+
 def test_one_bit_is_noticed_by_all_that_reads_the_rows(tmp_path):
     frame = dd.read_parquet(write(DATA, tmp_path))
     fit, smaller = linreg.ols("y ~ x + z", frame), linreg.ols("y ~ x", frame)

@@ -6,6 +6,7 @@ how each machine's BLAS rounds.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ from linreg.design.matrix import Matrix, Numbers
 
 Words = NDArray[np.uint64]
 
-BLOCK_ROWS, BLOCK_CELLS = 2**15, 2**20
+BLOCK_ROWS, BLOCK_COLUMNS = 2**15, 32
 # How far, relative to its terms, a sum may move when the steps behind its values are reordered.
 DOUBLE_DRIFT, SINGLE_DRIFT = 1e-12, 5e-7
 _REVERSED = np.dtype(np.uint64).newbyteorder()
@@ -31,24 +32,14 @@ class Checksum:
 
     @classmethod
     def of(cls, matrix: Matrix) -> Checksum:
-        factors = _factors(matrix.width + 2)
-        hashes = np.zeros(matrix.n_rows, np.uint64)
-        for piece in matrix.pieces:
-            if isinstance(piece, Numbers):
-                _add_numbers(hashes, piece.values, factors[piece.columns], matrix.kept)
-                continue
-            kept = slice(None) if matrix.kept is None else matrix.kept
-            terms = factors[piece.columns].take(piece.codes[kept])
-            hashes += terms if piece.values is None else terms * _words(piece.values[kept])
-        for values, factor in ((matrix.response, factors[-3:-2]), (matrix.weights, factors[-2:-1])):
-            if values is not None:
-                _add_numbers(hashes, values[:, None], factor, None)
-        if matrix.groups is not None:
-            hashes += _label_words(matrix.groups) * factors[-1]
-        # A plain sum would not notice values that move from one row to another.
-        folded = hashes >> 32
-        folded ^= hashes
-        return cls(int(np.einsum("i,i", folded, hashes)))
+        factors, total = _factors(matrix.width + 2), 0
+        for start in range(0, matrix.n_rows, BLOCK_ROWS):
+            hashes = _row_hashes(matrix, slice(start, start + BLOCK_ROWS), factors)
+            # A plain sum would not notice values that move from one row to another.
+            folded = hashes >> 32
+            folded ^= hashes
+            total += int(np.einsum("i,i", folded, hashes))
+        return cls(total % 2**64)
 
     def __add__(self, other: Checksum) -> Checksum:
         return Checksum((self.value + other.value) % 2**64)
@@ -109,19 +100,39 @@ def _drift(values: Floats) -> Floats:
     return np.where(single, SINGLE_DRIFT, DOUBLE_DRIFT)
 
 
-def _add_numbers(hashes: Words, values: NDArray[Any], factors: Words, kept: Any) -> None:
-    totals = hashes if kept is None else np.zeros(len(values), np.uint64)
-    step = min(BLOCK_ROWS, BLOCK_CELLS // max(len(factors), 1))
-    for start in range(0, len(values), step):
-        rows = slice(start, start + step)
-        totals[rows] += np.einsum("ij,j->i", _words(values[rows]), factors)
-    if kept is not None:
-        hashes += totals[kept]
+def _row_hashes(matrix: Matrix, rows: slice, factors: Words) -> Words:
+    """For each of those rows, the sum of its values' bits, each times its column's factor."""
+    kept = None if matrix.kept is None else matrix.kept[rows]
+    span = rows if kept is None else slice(kept[0], kept[-1] + 1)
+    assert matrix.response is not None
+    hashes = _words(matrix.response[rows], factors[-3])
+    for terms in _predictor_terms(matrix, span, factors):
+        hashes += terms if kept is None else terms[kept - kept[0]]
+    if matrix.weights is not None:
+        hashes += _words(matrix.weights[rows], factors[-2])
+    if matrix.groups is not None:
+        hashes += _label_words(matrix.groups[rows]) * factors[-1]
+    return hashes
 
 
-def _words(values: NDArray[Any]) -> Words:
-    """Floats with their bytes reversed. A product keeps little of its factors' highest bits."""
-    return values.astype(np.float64, copy=False).view(_REVERSED).astype(np.uint64)
+def _predictor_terms(matrix: Matrix, span: slice, factors: Words) -> Iterator[Words]:
+    for piece in matrix.pieces:
+        own = factors[piece.columns]
+        if not isinstance(piece, Numbers):
+            terms = own.take(piece.codes[span])
+            yield terms if piece.values is None else _words(piece.values[span], terms)
+        elif len(own) == 1:
+            yield _words(piece.values[span, 0], own[0])
+        else:
+            for start in range(0, len(own), BLOCK_COLUMNS):
+                columns = slice(start, start + BLOCK_COLUMNS)
+                yield np.einsum("ij,j->i", _words(piece.values[span, columns]), own[columns])
+
+
+def _words(values: NDArray[Any], factor: Any = None) -> Words:
+    """Floats with their bytes reversed, since a product keeps little of the highest bits."""
+    words = values.astype(np.float64, copy=False).view(_REVERSED).astype(np.uint64)
+    return words if factor is None else np.multiply(words, factor, out=words)
 
 
 def _label_words(labels: NDArray[Any]) -> Words:

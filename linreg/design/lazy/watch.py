@@ -73,11 +73,12 @@ class Watch:
 
 def columns_digest(kind: Kind, table: Table, names: Sequence[str]) -> Any:
     """The digest of those columns in every row. Gaps and labels count as zeros."""
-    values = np.zeros((table.n_rows, len(names)), order="F")
-    for target, column in zip(values.T, map(table.column, names), strict=True):
+    values = np.zeros((table.n_rows, len(names) or 1), order="F")
+    for target, column in zip(values.T, map(table.column, names), strict=False):
         if not isinstance(column, Labels):
             np.copyto(target, column, where=np.isfinite(column))
-    return kind.of(Matrix((Numbers(1, values),), table.n_rows, len(names)))
+    others = (Numbers(1, values[:, 1:]),)
+    return kind.of(Matrix(others, table.n_rows, len(values.T) - 1, response=values[:, 0]))
 
 
 def _observe(kind: Kind, ahead: list[tuple[str, ...]], table: Table, design: MemoryDesign) -> Seen:
