@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from linreg.arrays import Floats, Integers
+from linreg.caching import cached
 from linreg.design.matrix import Matrix, Source
 from linreg.inference.goodness import df_residual, scaled_residuals
 from linreg.inference.leverage import CLOSE, leverages
@@ -45,7 +46,7 @@ class Search:
         """What `influence` must be told for each partition of ``rows``, which may be a sample."""
         return None if rows is self.source and rows.n_partitions == 1 else self._found
 
-    @cached_property
+    @cached
     def _found(self) -> Dominant | None:
         if self.groups.are_balanced(self.solution):
             return None
