@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-# Below the first, BLAS uses one thread of its own accord.
-SERIAL_CELLS = 2**12, 2**21
+# Below the first of each, BLAS uses one thread of its own accord.
+SERIAL_CELLS, SERIAL_WIDTHS = (2**12, 2**21), (60, 700)
 
 
 @functools.cache
@@ -69,7 +69,7 @@ def threads_for(cells: int) -> AbstractContextManager[object]:
 
 def threads_to_factorise(width: int) -> AbstractContextManager[object]:
     """The same for a square matrix. Once woken, BLAS's threads spin and slow the next pass."""
-    return threads_for(width**3 // 160)
+    return serial_blas() if SERIAL_WIDTHS[0] < width < SERIAL_WIDTHS[1] else _UNCHANGED
 
 
 def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:

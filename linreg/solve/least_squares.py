@@ -14,7 +14,7 @@ from linreg.errors import InputError
 from linreg.solve.accuracy import TOLERANCE, errors_of
 from linreg.solve.cholesky import factorise
 from linreg.solve.elimination import eliminate_in_floats, eliminate_precisely, elimination_of
-from linreg.solve.extended import slices_to_gain
+from linreg.solve.extended import EPSILON, slices_to_gain
 from linreg.solve.measure import Measure
 from linreg.solve.moments import Moments
 from linreg.solve.refinement import Refinement
@@ -141,6 +141,10 @@ def _in_floats(
     moments: Moments, intercept: bool, rows: Matrix | None
 ) -> tuple[Solution | None, float]:
     """The solution from the fast pass, refined if need be, or else the factor to improve by."""
+    if rows is None:
+        # A sum may come mostly from precise partitions, but Cholesky's method rounds it as ever.
+        least = EPSILON * np.outer(moments.norms, moments.norms)
+        moments = replace(moments, rounding=np.maximum(moments.rounding, least))
     factor, tolerance = factorise(moments.products[0], intercept), _tolerance(moments)
     found, safe = elimination_of(factor, moments), False
     if found is not None:
