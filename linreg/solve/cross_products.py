@@ -94,15 +94,24 @@ def _gram(values: Floats) -> Floats:
     count, width = values.shape
     if width > FEW_COLUMNS or count < 8 * RUN_ROWS:
         return values.T.dot(values)
-    whole = count - count % RUN_ROWS
-    runs, rest = values[:whole].reshape(-1, RUN_ROWS, width), values[whole:]
+    gram = np.empty((width, width))
     # Without its last column, NumPy cannot tell that the product is symmetric.
-    most = np.matmul(runs.transpose(0, 2, 1), runs[:, :, :-1]).sum(axis=0)
-    gram = rest.T.dot(rest)
-    gram[:-1, :-1] += (most[:-1] + most[:-1].T) / 2
-    gram[-1, :-1] = gram[:-1, -1] = gram[-1, :-1] + most[-1]
-    gram[-1, -1] += np.vecdot(runs[:, :, -1], runs[:, :, -1]).sum()
-    return gram
+    gram[:, :-1] = thin_product(values, values[:, :-1])
+    gram[:-1, -1] = gram[-1, :-1]
+    gram[-1:, -1:] = thin_product(values[:, -1:], values[:, -1:])
+    return (gram + gram.T) / 2
+
+
+def thin_product(left: Floats, right: Floats) -> Floats:
+    """``left.T @ right`` in short runs of rows, since BLAS would add thin ones in one long run."""
+    whole = len(left) - len(left) % RUN_ROWS
+    total = left[whole:].T @ right[whole:]
+    if whole:
+        first, second = (m[:whole].reshape(-1, RUN_ROWS, m.shape[1]) for m in (left, right))
+        runs = np.matmul(first.transpose(0, 2, 1), second)
+        # Along its last axis, NumPy adds in pairs.
+        total += runs.transpose(1, 2, 0).copy().sum(axis=2)
+    return total
 
 
 def _precise_products(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -17,13 +16,17 @@ from linreg.solve.elimination import eliminate_in_floats, eliminate_precisely, e
 from linreg.solve.extended import EPSILON, slices_to_gain
 from linreg.solve.measure import Measure
 from linreg.solve.moments import Moments
-from linreg.solve.refinement import Refinement
+from linreg.solve.refinement import refine
+from linreg.solve.remainders import Remainders
+from linreg.solve.restoring import Replacements
 from linreg.solve.solution import Solution
 
 # Below this many cells another pass costs next to nothing, so the tolerance is tighter.
 SMALL_CELLS = 20_000
 SMALL_TOLERANCE = 1e-12
 MAX_SLICES = 16
+# What defeats an elimination is most often an aliased column, which takes this many.
+ALIASING_SLICES = 4
 # A fit whose terms are under this many times its residual can be taken apart in floats.
 MILD_FIT = 1e3
 
@@ -85,19 +88,12 @@ def solve_moments(
         moments = moments if intercept else moments.about_zero()
         slices = max(slices, moments.slices)
         if slices == 1:
-            solution, excess = _in_floats(moments, intercept, rows)
-        elif found := eliminate_precisely(moments, intercept, known, may_be_perfect):
-            excess = max(errors_of(found, moments.n_rows, intercept)) / _tolerance(moments)
-            solution = Solution.of(found, moments, intercept) if excess <= 1 else None
+            outcome = _in_floats(moments, intercept, rows)
         else:
-            solution, excess = None, math.inf
-        if solution is not None:
-            return solution
-        if excess == math.inf:
-            # What defeats the elimination is most often an aliased column, which takes four slices.
-            slices = max(slices + 2, 4)
-        else:
-            slices += slices_to_gain(min(excess, 2.0**40))
+            outcome = _precisely(moments, intercept, known, may_be_perfect, slices)
+        if isinstance(outcome, Solution):
+            return outcome
+        slices = outcome
     raise InputError(
         "The weights or values span too many orders of magnitude to be fitted accurately. "
         "Leave out the rows whose weight is negligible."
@@ -109,11 +105,8 @@ def refit(solution: Solution, predictors: Sequence[int] | Integers) -> Solution:
 
     Aliased columns stay out. A subset is no worse conditioned, so these moments are enough.
     """
-    moments, intercept, basis = (
-        solution.finest_moments.select(predictors),
-        solution.intercept,
-        solution.basis,
-    )
+    moments = solution.finest_moments.select(predictors)
+    intercept, basis = solution.intercept, solution.basis
     aliased = np.append(False, solution.aliased[intercept:][np.asarray(predictors, dtype=int)])
     mild = solution.slices == 1 and basis.sizes[-1] < MILD_FIT * basis.lengths[-1]
     found = eliminate_in_floats(moments, intercept) if mild else None
@@ -132,30 +125,42 @@ def _weighted(solution: Solution) -> bool:
     return moments.total_weight != moments.n_rows or moments.log_weight_sum != 0
 
 
-def _tolerance(moments: Moments) -> float:
-    small = moments.n_rows * len(moments.rounding) < SMALL_CELLS
-    return SMALL_TOLERANCE if small else TOLERANCE
+def _is_small(moments: Moments) -> bool:
+    return moments.n_rows * len(moments.rounding) < SMALL_CELLS
 
 
-def _in_floats(
-    moments: Moments, intercept: bool, rows: Matrix | None
-) -> tuple[Solution | None, float]:
-    """The solution from the fast pass, refined if need be, or else the factor to improve by."""
+def _in_floats(moments: Moments, intercept: bool, rows: Matrix | None) -> Solution | int:
+    """The solution from the fast pass, refined if need be, or else the slices to try next."""
     if rows is None:
         # A sum may come mostly from precise partitions, but Cholesky's method rounds it as ever.
         least = EPSILON * np.outer(moments.norms, moments.norms)
         moments = replace(moments, rounding=np.maximum(moments.rounding, least))
-    factor, tolerance = factorise(moments.products[0], intercept), _tolerance(moments)
-    found, safe = elimination_of(factor, moments), False
-    if found is not None:
-        variance_error, fit_error = errors_of(found, moments.n_rows, intercept, tolerance)
+    factor, small, safe = factorise(moments.products[0], intercept), _is_small(moments), False
+    tolerance = SMALL_TOLERANCE if small else TOLERANCE
+    if found := elimination_of(factor, moments):
+        # Only on small data is the crude bound likely to be enough.
+        variance_error, fit_error = errors_of(found, moments.n_rows, intercept, tolerance * small)
         safe = variance_error <= tolerance
         # Floats cannot tell a perfect fit from a close one.
         if safe and fit_error <= tolerance and found.basis.lengths[-1]:
-            return Solution.of(found, moments, intercept), 1.0
-    small = tolerance == SMALL_TOLERANCE
+            return Solution.of(found, moments, intercept)
     if rows is not None and (safe or (not small and moments.n_rows >= rows.width)):
-        refinement = Refinement(rows, moments, intercept, tolerance / (100 if small else 1))
-        if refined := refinement.solve(factor, safe):
-            return Solution.of(refined, moments, intercept, refinement.remainders), 1.0
-    return None, math.inf if found is None else 2.0
+        remainders = Remainders(rows, moments, intercept)
+        if refined := refine(remainders, factor, safe, tolerance / (100 if small else 1)):
+            kept = Replacements(remainders.replaced, remainders.gram)
+            return Solution.of(refined, moments, intercept, kept)
+    return 2 if found else ALIASING_SLICES
+
+
+def _precisely(
+    moments: Moments, intercept: bool, aliased: Booleans | None, may_be_perfect: bool, slices: int
+) -> Solution | int:
+    """The solution from a precise pass, or else the slices to try after ``slices``."""
+    found = eliminate_precisely(moments, intercept, aliased, may_be_perfect)
+    if found is None:
+        return max(slices + 2, ALIASING_SLICES)
+    tolerance = SMALL_TOLERANCE if _is_small(moments) else TOLERANCE
+    excess = max(errors_of(found, moments.n_rows, intercept)) / tolerance
+    if excess <= 1:
+        return Solution.of(found, moments, intercept)
+    return slices + slices_to_gain(min(2.0**40, excess))

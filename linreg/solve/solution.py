@@ -19,7 +19,7 @@ from linreg.solve.cross_products import ROUNDED
 from linreg.solve.elimination import PERFECT, Elimination
 from linreg.solve.extended import EPSILON, congruence, slices_to_gain, unit_scales
 from linreg.solve.moments import Moments
-from linreg.solve.remainders import Remainders
+from linreg.solve.restoring import Replacements
 
 # How many times the data's own rounding a new row may miss a relation by.
 RELATION_SLACK = 8.0
@@ -43,7 +43,7 @@ class Solution:
         The response along each column, once those before it are taken out: R's ``effects``.
     column_rounding
         For each column of ``[1, X, y]``, the length of the rounding error in the data.
-    moments, remainders
+    moments, replacements
         What it was solved from. A loaded solution has neither.
     """
 
@@ -54,7 +54,7 @@ class Solution:
     effects: Floats
     column_rounding: Floats
     moments: Moments | None = None
-    remainders: Remainders | None = None
+    replacements: Replacements | None = None
 
     def __post_init__(self) -> None:
         basis = self.basis
@@ -71,7 +71,7 @@ class Solution:
         found: Elimination,
         moments: Moments,
         intercept: bool,
-        remainders: Remainders | None = None,
+        replacements: Replacements | None = None,
     ) -> Solution:
         basis, own, slices = found.basis, moments.coordinates, moments.slices
         effects = found.effects.copy()
@@ -79,14 +79,12 @@ class Solution:
         effects = _times_power_of_two(
             effects[1 - intercept :], own.exponents.item(-1) + own.weight_exponent
         )
-        if remainders is not None and min(remainders.replaced, default=math.inf) < len(
-            found.effects
-        ):
+        if replacements and any(column < len(found.effects) for column in replacements.replaced):
             worst = largest(basis.cancellations[:-1])
             slices += slices_to_gain((worst / PLAIN_CANCELLATION) ** 2)
         rounding = moments.data_rounding
         solution = cls(
-            intercept, moments.n_rows, slices, basis, effects, rounding, moments, remainders
+            intercept, moments.n_rows, slices, basis, effects, rounding, moments, replacements
         )
         if own.scaled:
             with np.errstate(over="ignore", invalid="ignore"):
@@ -120,13 +118,13 @@ class Solution:
     def finest_moments(self) -> Moments:
         """Moments that are precise enough for a fit on any of the columns."""
         assert self.moments is not None, "a loaded solution has no moments"
-        if self.remainders is None:
+        if self.replacements is None:
             return self.moments
         basis, floors = self.basis, self._floors.copy()
         floors[-1] = PERFECT * basis.sizes[-1]
         allowed = np.where(basis.lengths, EPSILON * basis.lengths**2, floors**2 / 1000)
         excess = largest(EPSILON * basis.sizes**2 / np.where(allowed, allowed, np.inf))
-        return self.remainders.restored(1 + max(slices_to_gain(excess), 1))
+        return self.replacements.restore(self.moments, 1 + max(slices_to_gain(excess), 1))
 
     def relations(self) -> dict[int, Floats]:
         """For each aliased column, its multiples of the others, less those that are rounding."""
