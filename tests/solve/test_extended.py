@@ -6,7 +6,15 @@ import numpy as np
 import pytest
 
 from linreg.rounding import two_product, two_sum
-from linreg.solve.extended import add, half_gram, matmul, relative_error
+from linreg.solve.extended import (
+    EPSILON,
+    add,
+    cut,
+    half_gram,
+    matmul,
+    relative_error,
+    rounded_product,
+)
 
 exact = np.vectorize(Fraction, otypes=[object])
 
@@ -49,3 +57,15 @@ def test_gram_keeps_its_error_bound(slices):
     error = np.abs(half + half.T - exact(rows).T @ exact(rows)).astype(float)
     norms = np.linalg.norm(rows, axis=0)
     assert (error <= relative_error(slices) * np.outer(norms, norms)).all()
+
+
+@pytest.mark.parametrize("slices", range(2, 6))
+@pytest.mark.parametrize("length", [2, 19, 300])
+def test_a_rounded_product_that_cancels_keeps_its_error_bound(slices, length):
+    rng = np.random.default_rng(slices)
+    a, b = rng.normal(size=(30, length)), np.append(rng.normal(size=length - 1), 1.0)[:, None]
+    a[:, -1:] = -a[:, :-1] @ b[:-1]
+    found = rounded_product(cut([a], slices - 1, axis=1), cut([b], slices - 1, axis=0), slices)
+    error = np.abs(exact(found) - exact(a) @ exact(b)).astype(float)
+    norms = np.linalg.norm(a, axis=1, keepdims=True) * np.linalg.norm(b)
+    assert (error <= relative_error(slices, length) * norms + 2 * EPSILON * np.abs(found)).all()
