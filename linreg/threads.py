@@ -6,9 +6,9 @@ import functools
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import copy_context
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -23,10 +23,24 @@ SERIAL_CELLS, SERIAL_WIDTHS = (2**12, 2**21), (60, 700)
 
 
 @functools.cache
-def _blas() -> ThreadpoolController:
+def _controllers() -> tuple[ThreadpoolController, ThreadpoolController]:
+    """One for the BLAS libraries, and one for no library at all."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    found = ThreadpoolController()
+    return found.select(user_api="blas"), found.select(user_api=[])
+
+
+def _blas_limits() -> list[int]:
+    return [pool.num_threads for pool in _controllers()[0].lib_controllers]
+
+
+def _set_blas_limits(limits: list[int]) -> None:
+    # A thread that sets a limit shuts the others out until it leaves a ``with``, even an empty one.
+    blas, nothing = _controllers()
+    with nothing.limit():
+        for pool, limit in zip(blas.lib_controllers, limits, strict=True):
+            pool.set_num_threads(limit)
 
 
 class _SerialBlas:
@@ -39,23 +53,25 @@ class _SerialBlas:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._callers = 0
-        self._limiter: Any = None
+        self._limits: list[int] = []
 
-    @contextmanager
-    def __call__(self) -> Iterator[int]:
+    def __enter__(self) -> int:
+        """How many threads the caller may start."""
         with self._lock:
-            threads = 1
+            if self._callers:
+                self._callers += 1
+                return 1
+            self._limits = _blas_limits()
+            _set_blas_limits([1] * len(self._limits))
+            self._callers = 1
+            # Another thread may hold a limit of its own, and then BLAS keeps its threads.
+            return min(self._limits, default=1) if max(_blas_limits(), default=1) == 1 else 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._callers -= 1
             if self._callers == 0:
-                threads = min((pool.num_threads for pool in _blas().lib_controllers), default=1)
-                self._limiter = _blas().limit(limits=1)
-            self._callers += 1
-        try:
-            yield threads
-        finally:
-            with self._lock:
-                self._callers -= 1
-                if self._callers == 0:
-                    self._limiter.restore_original_limits()
+                _set_blas_limits(self._limits)
 
 
 serial_blas = _SerialBlas()
@@ -64,12 +80,12 @@ _UNCHANGED = nullcontext()
 
 def threads_for(cells: int) -> AbstractContextManager[object]:
     """Hold BLAS to one thread at the sizes where waking the others costs more than it saves."""
-    return serial_blas() if SERIAL_CELLS[0] < cells < SERIAL_CELLS[1] else _UNCHANGED
+    return serial_blas if SERIAL_CELLS[0] < cells < SERIAL_CELLS[1] else _UNCHANGED
 
 
 def threads_to_factorise(width: int) -> AbstractContextManager[object]:
     """The same for a square matrix. Once woken, BLAS's threads spin and slow the next pass."""
-    return serial_blas() if SERIAL_WIDTHS[0] < width < SERIAL_WIDTHS[1] else _UNCHANGED
+    return serial_blas if SERIAL_WIDTHS[0] < width < SERIAL_WIDTHS[1] else _UNCHANGED
 
 
 def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
@@ -77,7 +93,7 @@ def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterato
     if len(tasks) < 2:
         yield from map(work, tasks)
         return
-    with serial_blas() as threads:
+    with serial_blas as threads:
         yield from map(work, tasks) if threads == 1 else _in_pool(work, tasks, threads)
 
 

@@ -168,7 +168,7 @@ class Matrix:
             return iter([work([slice(0, self.n_rows)])] if self.n_rows else [])
         blocks = self._blocks(cells)
         count = TASK_MULTIPLE * math.ceil(len(blocks) / (TASK_MULTIPLE * BLOCKS_PER_TASK))
-        count = min(count, math.ceil(len(blocks) / MIN_TASK_BLOCKS))
+        count = min(count, len(blocks) // MIN_TASK_BLOCKS or 1)
         count -= count % 2 if count > 1 else 0
         return in_threads(work, [blocks[run] for run in _even_slices(len(blocks), count)])
 

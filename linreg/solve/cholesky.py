@@ -17,7 +17,7 @@ CHOLESKY_GROWTH = 1.5
 INFLATION = 2.0**200
 # Up to this width, a factor of twice the size costs less than a second call for the inverse.
 BORDERED_WIDTH = 24
-INVERSE_BLOCK = 64
+INVERSE_BLOCK = 32
 
 
 class Factor(NamedTuple):

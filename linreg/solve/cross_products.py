@@ -12,6 +12,7 @@ from linreg.arrays import Booleans, Floats, Rows
 from linreg.design.matrix import ALL, BLOCK_CELLS, Block, Matrix, Numbers
 from linreg.solve.coordinates import Coordinates, sample_rows
 from linreg.solve.extended import EPSILON, accumulate, add, half_gram, parts_for
+from linreg.threads import threads_for
 
 # How far a column may be from what it stands for, relative to its size. The figure for
 # float64 covers a trip through a text file at 15 digits, which is how R and Excel write.
@@ -93,7 +94,8 @@ def _gram(values: Floats) -> Floats:
     """``values.T @ values``. For few columns, BLAS is far quicker at small general products."""
     count, width = values.shape
     if width > FEW_COLUMNS or count < 8 * RUN_ROWS:
-        return values.T.dot(values)
+        with threads_for(count * width * width // 32):
+            return values.T.dot(values)
     gram = np.empty((width, width))
     # Without its last column, NumPy cannot tell that the product is symmetric.
     gram[:, :-1] = thin_product(values, values[:, :-1])

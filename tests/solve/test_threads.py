@@ -49,3 +49,36 @@ def test_a_failing_task_restores_the_settings():
     with pytest.raises(ZeroDivisionError):
         list(in_threads(lambda task: 1 / task, [1, 0, 2]))
     assert blas_threads() == before
+
+
+def in_another_thread(work):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(work).result()
+
+
+def test_the_settings_return_when_the_first_fit_to_start_is_not_the_last_to_end():
+    before = blas_threads()
+    with ThreadPoolExecutor(1) as other:
+        first, second = (in_threads(abs, [1, 2]) for _ in range(2))
+        next(first), other.submit(next, second).result()
+        list(first), other.submit(list, second).result()
+    assert blas_threads() == before
+
+
+def test_another_thread_can_set_a_limit_after_a_fit():
+    def limited():
+        with threadpool_limits(3):
+            return blas_threads()
+
+    expected = in_another_thread(limited)
+    linreg.ols(*tall(0))
+    assert in_another_thread(limited) == expected == [3] * len(expected)
+
+
+@pytest.mark.parametrize("shape", [(60_000, 20), (9_000, 130), (5_000, 900)])
+@pytest.mark.parametrize("order", "CF")
+def test_a_fit_under_another_threads_limit_still_knows_its_rows(shape, order):
+    X = np.asarray(np.random.default_rng(0).normal(size=shape), order=order)
+    with threadpool_limits(2):
+        fit = in_another_thread(lambda: linreg.ols(X[:, 1:], X[:, 0]))
+    assert len(fit.residuals) == len(X)

@@ -15,6 +15,8 @@ from linreg.arrays import Floats, Integers
 from linreg.threads import in_threads, serial_blas
 
 BLOCK_ROWS = 2**12
+# OpenBLAS shares a larger product among its threads, and their number would change its rounding.
+PRODUCT_CELLS = 2**18
 TASKS = 8
 # With fewer values, handing them to threads costs more than it saves.
 THREADED_CELLS = 2**23
@@ -43,7 +45,7 @@ def scan(arrays: Sequence[NDArray[Any]]) -> list[Scan]:
         return []
     n_rows = len(arrays[0])
     if sum(array.size for array in arrays) < THREADED_CELLS:
-        with serial_blas():
+        with serial_blas:
             return [_scan_run(array, range(n_rows)) for array in arrays]
     count = max(2, min(TASKS, math.ceil(n_rows / BLOCK_ROWS)))
     runs = [range(n_rows * i // count, n_rows * (i + 1) // count) for i in range(count)]
@@ -62,20 +64,27 @@ def _probe(dtype: type) -> Floats:
     return ((0.5 + steps) * np.resize([1.0, -1.0], BLOCK_ROWS)).astype(dtype)
 
 
+@np.errstate(all="ignore")
+def _block_sums(array: NDArray[Any], probe: Floats, sums: Floats) -> None:
+    """The probe times each block of rows, and then times the rows that are left."""
+    whole, rest = divmod(len(array), BLOCK_ROWS)
+    blocks = array[: len(array) - rest].reshape(whole, BLOCK_ROWS, array.shape[1])
+    if array.dtype == probe.dtype:
+        np.matmul(probe, blocks, out=sums[:whole])
+    else:
+        for i, block in enumerate(blocks):
+            sums[i] = probe @ block
+    sums[whole] = probe[:rest] @ array[len(array) - rest :]
+
+
 def _scan_run(array: NDArray[Any], run: range) -> Scan:
     probe = _probe(np.float32 if array.dtype == np.float32 else np.float64)
-    whole, rest = divmod(len(run), BLOCK_ROWS)
-    middle = run.stop - rest
-    sums = np.empty((whole + 1, array.shape[1]), dtype=probe.dtype)
-    starts = range(run.start, middle + 1, BLOCK_ROWS)
-    with np.errstate(all="ignore"):
-        if array.dtype == probe.dtype:
-            blocks = array[run.start : middle].reshape(whole, BLOCK_ROWS, array.shape[1])
-            np.matmul(probe, blocks, out=sums[:whole])
-        else:
-            for i, start in enumerate(starts[:-1]):
-                sums[i] = probe @ array[start : start + BLOCK_ROWS]
-        sums[whole] = probe[:rest] @ array[middle : run.stop]
+    starts = range(run.start, run.stop + 1, BLOCK_ROWS)
+    sums = np.empty((len(starts), array.shape[1]), dtype=probe.dtype)
+    step = PRODUCT_CELLS // max(min(len(run), BLOCK_ROWS), 1)
+    for first in range(0, array.shape[1], step):
+        columns = slice(first, first + step)
+        _block_sums(array[run.start : run.stop, columns], probe, sums[:, columns])
     finite = np.isfinite(sums)
     digest, flawed = zlib.crc32(np.where(finite, sums, 0).data), [_NO_ROWS]
     for i in np.flatnonzero(~finite.all(axis=1)).tolist():
