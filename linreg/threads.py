@@ -11,8 +11,6 @@ from contextvars import copy_context
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future
-
     from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
@@ -100,14 +98,24 @@ def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterato
 def _in_pool(
     work: Callable[[Task], Result], tasks: Sequence[Task], threads: int
 ) -> Iterator[Result]:
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import Future, ThreadPoolExecutor
 
-    with ThreadPoolExecutor(threads) as pool:
-        running: deque[Future[Result]] = deque()
+    def oldest() -> Result:
+        """This thread is one of the workers: while it waits, it does what no other has begun."""
+        for place, (task, future) in enumerate(list(running)):
+            if running[0][1].done():
+                break
+            if future.cancel():
+                running[place] = task, Future()
+                running[place][1].set_result(work(task))
+        return running.popleft()[1].result()
+
+    running: deque[tuple[Task, Future[Result]]] = deque()
+    with ThreadPoolExecutor(threads - 1) as pool:
         for task in tasks:
             # The context holds NumPy's error settings.
-            running.append(pool.submit(copy_context().run, work, task))
+            running.append((task, pool.submit(copy_context().run, work, task)))
             if len(running) > 2 * threads:
-                yield running.popleft().result()
+                yield oldest()
         while running:
-            yield running.popleft().result()
+            yield oldest()

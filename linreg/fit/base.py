@@ -42,6 +42,11 @@ def coefficient_names(recipe: Recipe) -> tuple[str, ...]:
     return (INTERCEPT, *recipe.names) if recipe.intercept else recipe.names
 
 
+def coefficient_index(recipe: Recipe) -> pd.Index:
+    """A view of its own for each result, since even an index can be renamed in place."""
+    return _shared_index(coefficient_names(recipe)).view()
+
+
 def no_rows(purpose: str) -> InputError:
     return InputError(
         f"{purpose} needs the rows that were fitted, and this fit holds none: saved files and "
@@ -155,13 +160,12 @@ class Fit(ABC):
 
     @property
     def _index(self) -> pd.Index:
-        # A view of its own for each result, since even an index can be renamed in place.
-        return _shared_index(coefficient_names(self.recipe)).view()
+        return coefficient_index(self.recipe)
 
     def _per_term(self, values: Floats, name: str) -> pd.Series:
         import pandas as pd
 
-        return pd.Series(values.copy(), index=self._index, name=name, copy=False)
+        return pd.Series(values.copy(), coefficient_index(self.recipe), name=name, copy=False)
 
 
 @lru_cache(maxsize=16)

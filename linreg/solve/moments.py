@@ -104,21 +104,26 @@ class Moments:
         """
         moments = self if intercept else self.about_zero()
         sums, own = moments.products[0], moments.coordinates
-        offsets = sums[0] / sums[0, 0] * intercept
+        offsets = sums[0] / (sums.item(0) if intercept else math.inf)
         offsets[0] = 0.0
-        if (offsets**2 * sums[0, 0] > 0.9 * sums.diagonal()).any():
+        if np.count_nonzero(offsets * sums[0] > 0.9 * sums.diagonal()):
             # Taking these means off in floats would cancel digits that the expansion holds.
             moments = moments.moved(replace(own, shift=own.shift + offsets))
             sums, own = moments.products[0], moments.coordinates
             offsets = sums[0] / sums[0, 0]
-        products = (sums - np.outer(offsets, sums[0]))[1:, 1:]
-        norms = np.sqrt(products.diagonal().clip(0))
-        inverse = np.divide(1.0, norms, out=np.zeros_like(norms), where=norms > 0)
-        return (
-            np.ldexp(own.shift + offsets, own.exponents)[1:],
-            np.ldexp(norms, own.exponents[1:] + own.weight_exponent),
-            products * inverse[:, None] * inverse,
-        )
+        products = sums[1:, 1:] - offsets[1:, None] * sums[0, 1:]
+        means, norms = (own.shift + offsets)[1:], np.sqrt(np.maximum(products.diagonal(), 0.0))
+        inverse = np.reciprocal(np.where(norms, norms, np.inf))
+        products *= inverse[:, None]
+        products *= inverse
+        if own.scaled or own.weight_exponent:
+            exponents = own.exponents[1:]
+            return (
+                np.ldexp(means, exponents),
+                np.ldexp(norms, exponents + own.weight_exponent),
+                products,
+            )
+        return means, norms, products
 
     def select(self, predictors: Sequence[int] | Integers) -> Moments:
         """The moments of those columns of ``X``, in that order."""
