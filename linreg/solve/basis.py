@@ -33,6 +33,8 @@ class Basis:
         The reciprocals for ``[1, X]``, with 0 for an aliased column.
     root
         The combinations of unshifted ``[1, X]``, at unit length.
+    multiples, sizes
+        The size of each entry of ``vectors``, and of each combination's terms before they cancel.
     """
 
     coordinates: Coordinates
@@ -42,16 +44,15 @@ class Basis:
     norms: Floats
 
     def __post_init__(self) -> None:
-        lengths = self.lengths[:-1]
-        self.inverse_lengths: Floats = np.reciprocal(np.where(lengths, lengths, np.inf))
-        self.unshifted: Floats = self.vectors[0].copy()
+        lengths, vectors = self.lengths[:-1], self.vectors[0]
+        if 0.0 in lengths.tolist():
+            lengths = np.where(lengths, lengths, np.inf)
+        self.inverse_lengths: Floats = np.reciprocal(lengths)
+        self.unshifted: Floats = vectors.copy()
         self.unshifted[0] = self.constants
         self.root: Floats = self.unshifted[:-1, :-1] * self.inverse_lengths
-
-    @cached
-    def sizes(self) -> Floats:
-        """How large the terms of each combination are before they cancel."""
-        return self.norms.dot(np.abs(self.vectors[0]))
+        self.multiples: Floats = np.abs(vectors)
+        self.sizes: Floats = self.norms.dot(self.multiples)
 
     @cached
     def cancellations(self) -> Floats:

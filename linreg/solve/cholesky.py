@@ -66,11 +66,11 @@ def factorise(
     except np.linalg.LinAlgError:
         return None
     vectors, lengths = root / root.diagonal(), upper.diagonal().copy()
-    for column in ends[:-1]:
-        upper[column, column + 1 :] = vectors[column, column + 1 :] = 0.0
     for column in ends:
+        if column < width - 1:
+            upper[column, column + 1 :] = vectors[column, column + 1 :] = 0.0
         along = upper[:column, column]
-        lengths[column] = math.sqrt(max(squares.item(column) - along.dot(along), 0.0))
+        lengths[column] = math.sqrt(max(squares.item(column) - float(along.dot(along)), 0.0))
     return Factor(upper, vectors, lengths, squares)
 
 

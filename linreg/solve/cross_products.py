@@ -12,7 +12,7 @@ from linreg.arrays import Booleans, Floats, Rows
 from linreg.design.matrix import ALL, BLOCK_CELLS, Block, Matrix, Numbers
 from linreg.solve.coordinates import Coordinates, sample_rows
 from linreg.solve.extended import EPSILON, accumulate, add, half_gram, parts_for
-from linreg.threads import threads_for
+from linreg.threads import SERIAL_CELLS, threads_for
 
 # How far a column may be from what it stands for, relative to its size. The figure for
 # float64 covers a trip through a text file at 15 digits, which is how R and Excel write.
@@ -22,6 +22,8 @@ EXACT = 2.0**-64
 # BLAS adds a few hundred terms in a row. Their rounding errors mostly cancel, but those of
 # repeated values line up. These are the last digits to allow for in each case.
 SUM_GROWTH, REPEAT_GROWTH = 16.0, 128.0
+# With fewer rows, even errors that all line up stay within the first.
+FEW_ROWS = 60
 # Products of numbers with only their first 11 bits set leave room for an exact sum.
 LONG_BITS = 2**42 - 1
 # Up to this many columns, the products are taken in runs of so many rows.
@@ -49,9 +51,8 @@ def fast_pass(matrix: Matrix, coordinates: Coordinates) -> CrossProducts:
         size += np.abs(run)
     norms = np.sqrt(size.diagonal())
     size *= EPSILON * min(SUM_GROWTH, 1 + math.sqrt(matrix.n_rows) / 2)
-    few = _worst_growth(matrix.n_rows) < SUM_GROWTH
-    growth = 0.0 if few else repeat_growth(matrix, coordinates)
-    size += norms[:, None] * (norms * (EPSILON * (0.5 + growth)))
+    growth = 0.0 if matrix.n_rows < FEW_ROWS else repeat_growth(matrix, coordinates)
+    size += norms[:, None].dot(norms[None]) * (EPSILON * (0.5 + growth))
     return CrossProducts(products, size, _storage_resolution(matrix))
 
 
@@ -93,6 +94,8 @@ def _fast_products(matrix: Matrix, coordinates: Coordinates, blocks: list[Rows])
 def _gram(values: Floats) -> Floats:
     """``values.T @ values``. For few columns, BLAS is far quicker at small general products."""
     count, width = values.shape
+    if values.size < SERIAL_CELLS[0]:
+        return values.T.dot(values)
     if width > FEW_COLUMNS or count < 8 * RUN_ROWS:
         with threads_for(count * width * width // 32):
             return values.T.dot(values)

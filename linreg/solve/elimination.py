@@ -63,7 +63,7 @@ def elimination_of(factor: Factor | None, moments: Moments) -> Elimination | Non
 
 def may_be_aliased(moments: Moments, basis: Basis) -> bool:
     """Whether the remainder of a predictor that is kept comes near the rounding of the data."""
-    floors = moments.data_rounding.dot(np.abs(basis.vectors[0]))
+    floors = moments.data_rounding.dot(basis.multiples)
     return not largest(floors[:-1] * basis.inverse_lengths) <= 0.5
 
 

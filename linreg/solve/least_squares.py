@@ -15,7 +15,7 @@ from linreg.solve.cholesky import factorise
 from linreg.solve.elimination import eliminate_in_floats, eliminate_precisely, elimination_of
 from linreg.solve.extended import EPSILON, slices_to_gain
 from linreg.solve.measure import Measure
-from linreg.solve.moments import Moments
+from linreg.solve.moments import Moments, moments_of
 from linreg.solve.refinement import refine
 from linreg.solve.remainders import Remainders
 from linreg.solve.restoring import Replacements
@@ -33,22 +33,25 @@ MILD_FIT = 1e3
 
 def least_squares(source: Source, intercept: bool) -> Solution:
     """Minimise the weighted sum of squared residuals, leaving out aliased columns."""
+    rows = None if source.lazy else source.total(lambda matrix: matrix)
 
     def moments_at(slices: int) -> Moments:
+        if rows is not None:
+            return moments_of(rows, slices, intercept)
         return source.total(Measure(slices, intercept, n_partitions=source.n_partitions))
 
-    def unweighted_at(slices: int) -> Moments:
-        return source.total(Measure(slices, intercept, weighted=False))
-
-    rows = None if source.lazy else source.total(lambda matrix: matrix)
     solution = solve_moments(moments_at, intercept, rows=rows)
     if (solution.residual_norm and not solution.n_aliased) or not _weighted(solution):
         return solution
     # Heavy rows can hide what the light ones tell apart, but weights cannot change a relation.
-    if rows is None:
-        plain = solve_moments(unweighted_at, intercept, slices=2)
+    if rows is not None:
+        plain = least_squares(replace(rows, weights=None), intercept)
     else:
-        plain = solve_moments(unweighted_at, intercept, rows=replace(rows, weights=None))
+        plain = solve_moments(
+            lambda slices: source.total(Measure(slices, intercept, weighted=False)),
+            intercept,
+            slices=2,
+        )
     if np.array_equal(plain.basis.lengths == 0, solution.basis.lengths == 0):
         return solution
     return solve_moments(

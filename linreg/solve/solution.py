@@ -236,7 +236,7 @@ class Solution:
 
     @cached
     def _floors(self) -> Floats:
-        return self.column_rounding @ np.abs(self.basis.vectors[0])
+        return self.column_rounding @ self.basis.multiples
 
     @cached
     def _predictor(self) -> Combinations | Floats:

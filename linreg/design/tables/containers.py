@@ -35,8 +35,9 @@ def as_table(data: Any) -> Table | None:
 
 def as_predictors(data: Any) -> Table:
     """``X`` as a table, whether or not its columns have names."""
-    table = None if type(data) is np.ndarray and not data.dtype.names else as_table(data)
-    if table is not None:
+    if type(data) is np.ndarray and data.ndim == 2 and not data.dtype.names:
+        return ArrayTable(data)
+    if (table := as_table(data)) is not None:
         return table
     if library_of(data) in ("pandas", "polars", "pyarrow"):
         table = _from_mapping({series_name(data, "x1"): data})

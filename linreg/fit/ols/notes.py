@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 def report(design: Design, solution: Solution, covariance: Covariance) -> tuple[str, ...]:
     """Warn of each note, and return them. Notes are saved, so only a warning may name rows."""
     notes = announced(*design.notes, *_on_coefficients(design.recipe, solution))
-    if note := _on_covariance(design.recipe, solution, covariance):
+    if covariance.meat is not None and (
+        note := _on_covariance(design.recipe, solution, covariance)
+    ):
         warn(f"{note} {_pinned_rows(design, solution, covariance)}".strip())
         return (*notes, note)
     return notes
@@ -45,8 +47,6 @@ def _on_coefficients(recipe: Recipe, solution: Solution) -> Iterator[str]:
 
 
 def _on_covariance(recipe: Recipe, solution: Solution, covariance: Covariance) -> str:
-    if covariance.meat is None:
-        return ""
     names = coefficient_names(recipe)
     swings = covariance.swings and covariance.swings.of_coefficients(solution)
     unknown = np.isnan(covariance.std_errors(solution.root, swings)) & ~solution.aliased

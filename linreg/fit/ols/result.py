@@ -267,9 +267,12 @@ class OLSFit(Fit):
         return errors
 
     @property
-    @np.errstate(divide="ignore", invalid="ignore")
     def _t_values(self) -> Floats:
-        return self.solution.coef / self._std_errors
+        coef, errors = self.solution.coef, self._std_errors
+        if 0.0 not in errors.tolist():
+            return coef / errors
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return coef / errors
 
     @cached
     def _overall_test(self) -> wald.FTest:
