@@ -45,7 +45,9 @@ def many_columns() -> Result:
     return race(partial(peers.ours, X, y), peers.on_arrays(X, y), *targets, floors=floors)
 
 
+@plain("OLS, 45 x 4", 45, 4)
 @plain("OLS, 700 x 13", 700, 13)
+@plain("OLS, 6,000 x 33", 6_000, 33)
 @plain("OLS, 23,000 x 37", 23_000, 37)
 @plain("OLS, 2,500 x 900", 2_500, 900)
 @plain("OLS, 3,000,000 x 1", 3 * MILLION, 1)
@@ -63,6 +65,15 @@ def shapes(n: int, d: int, holder: str = "", weighted: bool = False) -> Result:
     judge = agreeing(4 if holder == "float32" else 6)
     ours = partial(peers.ours, held, y, weights=weights)
     return race(ours, peers.on_arrays(held, y, weights), judge=judge)
+
+
+@plain("OLS, offsets and correlation, 640,000 x 31", 640_000, 31)
+@plain("OLS, offsets and correlation, 2,900 x 11", 2_900, 11)
+def lifelike(n: int, d: int) -> Result:
+    """Columns in their own units, off centre and correlated, half of which have no effect."""
+    X, y = data.sparse_signal(n, d, 0.6)
+    X = (X + np.linspace(0, 8, d)) * np.geomspace(0.1, 100, d)
+    return race(partial(peers.ours, X, y), peers.on_arrays(X, y))
 
 
 @plain("OLS, missing rows, 370,000 x 23")
@@ -135,9 +146,21 @@ def years(n: int, d: int, *targets: Target) -> Result:
     X[:, 0], X[:, 1] = since + 2010, (since + 2010) ** 2
     change = np.eye(d + 1)
     change[0, 1:3], change[1, 2] = (-2010, 2010**2), -2 * 2010
-    truth = truth_of(easy, y, change)
-    result = race_to(truth, X, y, *targets)
-    if linreg.ols(X, y).solution.slices == 1:
+    return race_to(truth_of(easy, y, change), X, y, *targets)
+
+
+@hard("OLS, all columns nearly equal, 1,000,000 x 50", MILLION, 50, Target(5, "statsmodels"))
+@hard("OLS, all columns nearly equal, 170,000 x 14", 170_000, 14)
+def nearly_equal(n: int, d: int, *targets: Target) -> Result:
+    """Too many columns are close for their remainders to help, so this is the precise pass."""
+    easy, y = data.arrays(n, d)
+    easy = np.round(easy * 2**30) / 2**30  # So that X is exactly this times the change.
+    change = np.diag([1.0, 1.0] + [2.0**-9] * (d - 1))
+    change[1, 2:] = 1.0
+    X = easy @ change[1:, 1:]
+    result = race_to(truth_of(easy, y, np.linalg.inv(change)), X, y, *targets)
+    moments = linreg.ols(X, y).solution.moments
+    if moments is None or moments.slices == 1:
         return result._replace(fault="the precise pass was not needed")
     return result
 
@@ -167,10 +190,11 @@ def close_fit(noise: float) -> Result:
     )
 
 
-@hard("OLS, an aliased column, 400,000 x 17")
-def aliased() -> Result:
+@hard("OLS, an aliased column, 400,000 x 17", 400_000)
+@hard("OLS, an aliased column, 1,100 x 17", 1_100)
+def aliased(n: int) -> Result:
     """Tools share the coefficients of the relation out differently, so compare the others."""
-    X, y = data.arrays(400_000, 16)
+    X, y = data.arrays(n, 16)
     truth = truth_of(X, y, np.eye(17))
     X = np.column_stack([X, X[:, 0] + X[:, 1]])
     others = peers.others_on_arrays(X, y)

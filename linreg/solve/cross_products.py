@@ -12,7 +12,7 @@ from linreg.arrays import Booleans, Floats, Rows
 from linreg.design.matrix import ALL, BLOCK_CELLS, Block, Matrix, Numbers
 from linreg.solve.coordinates import Coordinates, sample_rows
 from linreg.solve.extended import EPSILON, accumulate, add, half_gram, parts_for
-from linreg.threads import SERIAL_CELLS, threads_for
+from linreg.solve.tall import FEW_COLUMNS, gram
 
 # How far a column may be from what it stands for, relative to its size. The figure for
 # float64 covers a trip through a text file at 15 digits, which is how R and Excel write.
@@ -26,8 +26,6 @@ SUM_GROWTH, REPEAT_GROWTH = 16.0, 128.0
 FEW_ROWS = 60
 # Products of numbers with only their first 11 bits set leave room for an exact sum.
 LONG_BITS = 2**42 - 1
-# Up to this many columns, the products are taken in runs of so many rows.
-FEW_COLUMNS, RUN_ROWS = 28, 256
 
 
 class CrossProducts(NamedTuple):
@@ -82,40 +80,12 @@ def _fast_products(matrix: Matrix, coordinates: Coordinates, blocks: list[Rows])
         if weights is not None:
             values *= coordinates.root_weights(weights)
         if total is None and columns is ALL:
-            total = _gram(values)
+            total = gram(values)
         else:
             total = np.zeros((matrix.width, matrix.width)) if total is None else total
-            total[_square(columns)] += _gram(values)
+            total[_square(columns)] += gram(values)
         del values  # The next block then takes its memory, and needs no fresh pages.
     assert total is not None
-    return total
-
-
-def _gram(values: Floats) -> Floats:
-    """``values.T @ values``. For few columns, BLAS is far quicker at small general products."""
-    count, width = values.shape
-    if values.size < SERIAL_CELLS[0]:
-        return values.T.dot(values)
-    if width > FEW_COLUMNS or count < 8 * RUN_ROWS:
-        with threads_for(count * width * width // 32):
-            return values.T.dot(values)
-    gram = np.empty((width, width))
-    # Without its last column, NumPy cannot tell that the product is symmetric.
-    gram[:, :-1] = thin_product(values, values[:, :-1])
-    gram[:-1, -1] = gram[-1, :-1]
-    gram[-1:, -1:] = thin_product(values[:, -1:], values[:, -1:])
-    return (gram + gram.T) / 2
-
-
-def thin_product(left: Floats, right: Floats) -> Floats:
-    """``left.T @ right`` in short runs of rows, since BLAS would add thin ones in one long run."""
-    whole = len(left) - len(left) % RUN_ROWS
-    total = left[whole:].T @ right[whole:]
-    if whole:
-        first, second = (m[:whole].reshape(-1, RUN_ROWS, m.shape[1]) for m in (left, right))
-        runs = np.matmul(first.transpose(0, 2, 1), second)
-        # Along its last axis, NumPy adds in pairs.
-        total += runs.transpose(1, 2, 0).copy().sum(axis=2)
     return total
 
 

@@ -15,6 +15,7 @@ import numpy as np
 
 from linreg.arrays import Floats
 from linreg.rounding import two_product, two_sum
+from linreg.solve.tall import cross, gram
 
 Expansion = Sequence[Floats] | Floats
 
@@ -144,21 +145,25 @@ def half_gram(matrix: Expansion, slices: int) -> tuple[list[Floats], Floats]:
     columns = cut(matrix, slices - 1, axis=0)
     middle = columns.depth(slices // 2)
     rest, norms = columns.rests[middle], [*columns.norms, _norms(columns.rests[-1], 0)]
-    exact = []
-    rounded, size = 0.5 * np.dot(rest.T, rest), 0.5 * np.outer(norms[middle], norms[middle])
+    exact, rounded, squared = [], np.zeros((rest.shape[1],) * 2), False
+    size = 0.5 * np.outer(norms[middle], norms[middle])
     for level, piece in enumerate(columns.slices[:middle]):
         depth = columns.depth(slices - 1 - level)
-        exact.append(0.5 * np.dot(piece.T, piece))
-        exact += [np.dot(piece.T, other) for other in columns.slices[level + 1 : depth]]
+        exact.append(0.5 * gram(piece))
+        exact += [cross(piece, other) for other in columns.slices[level + 1 : depth]]
         if norms[depth].any():
-            rounded += np.dot(piece.T, columns.rests[depth])
             size += np.outer(norms[level], norms[depth])
+            if depth == middle and not squared:
+                piece, squared = piece + 0.5 * rest, True  # One product then serves for two.
+            rounded += cross(piece, columns.rests[depth])
+    if not squared:
+        rounded += 0.5 * gram(rest)
     return [*exact, rounded], size
 
 
-def congruence(gram: Expansion, basis: Floats, slices: int) -> Floats:
-    """``basis.T @ gram @ basis``, rounded to floats only at the end."""
-    return matmul(basis.transpose(0, 2, 1), matmul(gram, basis, slices), slices)[0]
+def congruence(products: Expansion, basis: Floats, slices: int) -> Floats:
+    """``basis.T @ products @ basis``, rounded to floats only at the end."""
+    return matmul(basis.transpose(0, 2, 1), matmul(products, basis, slices), slices)[0]
 
 
 def unit_scales(norms: Floats) -> Floats:
