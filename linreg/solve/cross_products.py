@@ -39,7 +39,7 @@ class CrossProducts(NamedTuple):
 def fast_pass(matrix: Matrix, coordinates: Coordinates) -> CrossProducts:
     """The products in plain floats. Runs of blocks are added without further error."""
     # Narrow blocks are so quickly done that threads would mostly wait for Python's lock.
-    cells = 2 * BLOCK_CELLS if matrix.width <= FEW_COLUMNS else BLOCK_CELLS
+    cells = 4 * BLOCK_CELLS if matrix.width <= FEW_COLUMNS else BLOCK_CELLS
     runs = matrix.map_tasks(partial(_fast_products, matrix, coordinates), cells)
     products = np.zeros((2, matrix.width, matrix.width))
     products[0] = first = next(runs)

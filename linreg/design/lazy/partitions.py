@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from functools import partial
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from linreg.design.tables.containers import index_of, series_name
 from linreg.design.tables.table import PandasTable
 from linreg.errors import InputError, import_extra
 from linreg.progress import Progress
+from linreg.threads import serial_blas
 
 dask = import_extra("dask", "dask")
 
@@ -226,7 +228,10 @@ def add_up(results: list[Any], description: str) -> Any:
             *import_extra("dask.callbacks", "dask").Callback.active,
             (None, None, None, after_task, None),
         ]
-        return level[0].compute(callbacks=watchers)
+        # With a partition for every core, threads within one would only get in Dask's way.
+        busy = len(results) >= import_extra("dask.system", "dask").CPU_COUNT
+        with serial_blas if busy else nullcontext():
+            return level[0].compute(callbacks=watchers)
 
 
 def _on_cluster(client: Any, root: Any, results: list[Any], bar: Progress) -> Any:
