@@ -19,6 +19,7 @@ from linreg.solve.moments import Moments, moments_of
 from linreg.solve.refinement import refine
 from linreg.solve.remainders import Remainders
 from linreg.solve.restoring import Replacements
+from linreg.solve.separation import plainly_too_close
 from linreg.solve.solution import Solution
 
 # Below this many cells another pass costs next to nothing, so the tolerance is tighter.
@@ -40,7 +41,8 @@ def least_squares(source: Source, intercept: bool) -> Solution:
             return moments_of(rows, slices, intercept)
         return source.total(Measure(slices, intercept, n_partitions=source.n_partitions))
 
-    solution = solve_moments(moments_at, intercept, rows=rows)
+    slices = 2 if rows is not None and plainly_too_close(rows, intercept) else 1
+    solution = solve_moments(moments_at, intercept, slices=slices, rows=rows)
     if (solution.residual_norm and not solution.n_aliased) or not _weighted(solution):
         return solution
     # Heavy rows can hide what the light ones tell apart, but weights cannot change a relation.

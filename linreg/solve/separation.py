@@ -7,9 +7,12 @@ import math
 import numpy as np
 
 from linreg.arrays import Booleans, Floats, largest
+from linreg.design.matrix import Matrix
 from linreg.solve.basis import term_sizes
-from linreg.solve.cholesky import Factor
+from linreg.solve.cholesky import Factor, factorise
+from linreg.solve.coordinates import SAMPLE_ROWS, sample_rows
 from linreg.solve.cross_products import EXACT, may_be_exact
+from linreg.solve.moments import moments_of
 from linreg.solve.remainders import Remainders
 
 MAX_PASSES = 3
@@ -21,6 +24,8 @@ CLOSE_SHARE, MAX_CLOSE = 1 / 3, 64
 ALWAYS_FEW = 4
 # Terms this small beside their combination come from rounding.
 STRAY = 2.0**-44
+# Beside a pass over this many cells, a look at a sample costs next to nothing.
+LARGE_CELLS = 2**21
 
 
 def separate(
@@ -55,6 +60,22 @@ def separate(
     return None, aliased
 
 
+def plainly_too_close(matrix: Matrix, intercept: bool) -> bool:
+    """Whether a sample shows too many close predictors to replace, so the fast pass is no use."""
+    if matrix.n_rows * matrix.width < LARGE_CELLS or 2 * matrix.width > SAMPLE_ROWS:
+        return False
+    sample = matrix.take(np.arange(*sample_rows(matrix).indices(matrix.n_rows)))
+    factor = factorise(moments_of(sample, 1, intercept).products[0], intercept)
+    if factor is None:
+        return False
+    close = factor.norms > CLOSE**2 * factor.upper.diagonal()
+    return bool(np.count_nonzero(close) > _most_replaced(matrix.width))
+
+
+def _most_replaced(width: int) -> float:
+    return min(max(CLOSE_SHARE * width, ALWAYS_FEW), MAX_CLOSE)
+
+
 def _cancellations(factor: Factor | None) -> Floats:
     """How many times its remainder each column's terms are, or about 0 if nothing leans on it."""
     if factor is None:
@@ -78,7 +99,7 @@ def _replace(
     columns = (close & (norms > 0)).nonzero()[0].tolist()
     if not columns:
         return True
-    if len({*columns, *remainders.replaced}) > min(max(CLOSE_SHARE * width, ALWAYS_FEW), MAX_CLOSE):
+    if len({*columns, *remainders.replaced}) > _most_replaced(width):
         return False
     vectors, lengths = factor.vectors[:, columns], (factor.lengths * ~doubtful)[columns]
     sizes = term_sizes(norms, vectors)

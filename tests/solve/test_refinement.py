@@ -69,6 +69,12 @@ def refined(*arguments, **options):
     return fit
 
 
+def exact_fit_of_repeats(cells, means, counts, intercept=True):
+    grouped = exact_fit(cells, means, counts, intercept)
+    free = np.array([len(counts), counts.sum()]) - len(grouped.coef)
+    return grouped._replace(std_errors=grouped.std_errors * np.sqrt(free[0] / free[1]))
+
+
 def assert_exact(fit, exact):
     assert exact.error(fit.coef.dropna()) <= PROMISE
     np.testing.assert_allclose(fit.std_errors.dropna(), exact.std_errors, rtol=PROMISE)
@@ -128,9 +134,7 @@ def test_sorted_years_whose_rounding_errors_line_up(seed):
     means = 0.1 * (year - 2000) + np.resize([-0.1, 0.1], 14)
     counts = rng.integers(6000, 6100, 14)
     fit = linreg.ols(cells.repeat(counts, axis=0), means.repeat(counts), intercept=seed < 2)
-    grouped = exact_fit(cells, means, counts, intercept=seed < 2)
-    free = np.array([14, counts.sum()]) - len(grouped.coef)
-    assert_exact(fit, grouped._replace(std_errors=grouped.std_errors * np.sqrt(free[0] / free[1])))
+    assert_exact(fit, exact_fit_of_repeats(cells, means, counts, intercept=seed < 2))
 
 
 @pytest.mark.parametrize(("kind", "noise"), [(None, 1e-12), (cubic, 1.0), (a_sum, 1e-6)])
@@ -170,3 +174,12 @@ def test_robust_errors_of_close_columns():
     X, y = np.c_[year, year**2], np.rint(np.sin(np.arange(5200)) * (year - 1990))
     spreads = np.sqrt(ExactRows(X, y).cov("HC3").diagonal().astype(float))
     np.testing.assert_allclose(refined(X, y, cov="HC3").std_errors, spreads, rtol=PROMISE)
+
+
+def test_too_many_close_columns_go_to_the_precise_pass():
+    rng = np.random.default_rng(12)
+    cells = rng.normal(size=(500, 1)) + 1e-4 * rng.normal(size=(500, 9))
+    means, counts = cells[:, 0] + rng.normal(size=500), rng.integers(380, 420, 500)
+    fit = linreg.ols(cells.repeat(counts, axis=0), means.repeat(counts))
+    assert fit.solution.moments.slices > 1
+    assert_exact(fit, exact_fit_of_repeats(cells, means, counts))
