@@ -25,6 +25,8 @@ from linreg.solve.restoring import Replacements
 RELATION_SLACK = 8.0
 # The relative accuracy of predictions, and of other per-row results.
 PREDICTION_TOLERANCE, ROW_TOLERANCE = 1e-14, 1e-12
+# That of a remainder's squared length in a submodel.
+SQUARE_TOLERANCE = 1e-14
 # Products in floats serve columns whose terms are up to this many times their remainder.
 PLAIN_CANCELLATION = 10.0
 
@@ -122,7 +124,7 @@ class Solution:
             return self.moments
         basis, floors = self.basis, self._floors.copy()
         floors[-1] = PERFECT * basis.sizes[-1]
-        allowed = np.where(basis.lengths, EPSILON * basis.lengths**2, floors**2 / 1000)
+        allowed = np.where(basis.lengths, SQUARE_TOLERANCE * basis.lengths**2, floors**2 / 1000)
         excess = largest(EPSILON * basis.sizes**2 / np.where(allowed, allowed, np.inf))
         return self.replacements.restore(self.moments, 1 + max(slices_to_gain(excess), 1))
 
