@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linreg.arrays import Floats
+from linreg.arrays import Floats, Integers
 from linreg.solve.extended import EPSILON
 from linreg.solve.penalised.columns import Columns
 
@@ -20,7 +20,7 @@ NEGLIGIBLE = 1e-15
 # A perfect fit has an objective near zero, so gaps are relative to at least this much.
 LEAST_OBJECTIVE = EPSILON
 # A column is idle while its gradient is below this share of its penalty.
-IDLE_SHARE = 0.9
+IDLE_SHARE = 0.99
 MANY_CELLS = 4096
 
 
@@ -50,11 +50,23 @@ class Candidates(NamedTuple):
         busy = ((np.abs(gradient[:, :-1]) + error >= IDLE_SHARE * l1) | (coef != 0)).any(axis=0)
         if busy.all():
             return self
-        kept = np.append(np.flatnonzero(busy), busy.argmin())
-        gradient, least = gradient[:, np.append(kept, -1)], l1.min(axis=1)
-        l1 = l1[:, kept]
-        gradient[:, -2], l1[:, -1] = IDLE_SHARE * least, least
-        return Candidates(coef[:, kept], gradient, error, spread, l1, l2[:, kept])
+        kept = busy.nonzero()[0]
+        gradient = gradient[:, np.append(kept, -1)]
+        fewer = Candidates(coef[:, kept], gradient, error, spread, l1[:, kept], l2[:, kept])
+        return fewer.with_idle(l1.min(axis=1, keepdims=True))
+
+    def with_idle(self, least: Floats) -> Candidates:
+        """With a last column that stands in for idle ones, whose ``l1`` is at least ``least``."""
+        coef, gradient, error, spread, l1, l2 = self
+        zeros = np.zeros(least.shape)
+        return Candidates(
+            np.concatenate([coef, zeros], axis=1),
+            np.concatenate([gradient[:, :-1], IDLE_SHARE * least, gradient[:, -1:]], axis=1),
+            error,
+            spread,
+            np.concatenate([l1, least], axis=1),
+            np.concatenate([l2, zeros], axis=1),
+        )
 
     def residual_square(self) -> Floats:
         return np.maximum(self.gradient[:, -1] - np.vecdot(self.coef, self.gradient[:, :-1]), 0.0)
@@ -67,52 +79,75 @@ class Candidates(NamedTuple):
 
 
 class Attempts(NamedTuple):
-    """Solutions, with their certificates and their residual sums of squares."""
+    """Solutions, with their certificates and their residual sums of squares.
+
+    If there are ``places``, ``coef`` holds those columns alone, and the others are zero.
+    """
 
     coef: Floats
     gaps: Floats
     squares: Floats
+    places: Integers | None = None
 
     @classmethod
     def of(cls, found: Candidates) -> Attempts:
-        """The certificate is the relative gap. For ridge it also bounds the optimality residual."""
-        gaps = relative_gaps(found.without_idle() if found.coef.size > MANY_CELLS else found)
-        if not np.count_nonzero(found.l1):
-            gaps = np.maximum(gaps, optimality_residuals(found.slack(), found.coef))
-        return cls(found.coef, gaps, found.residual_square())
+        busy = found.without_idle() if found.coef.size > MANY_CELLS else found
+        return cls(found.coef, *certify(busy, busy.slack()))
+
+    def widened(self, size: int, count: int) -> Attempts:
+        """The same on all ``size`` columns, with room for ``count`` solutions."""
+        result = Attempts(np.zeros((count, size)), np.empty(count), np.empty(count))
+        rows, places = slice(len(self.coef)), slice(None) if self.places is None else self.places
+        result.coef[rows, places], result.gaps[rows], result.squares[rows], _ = self
+        return result
+
+    def take(self, rows: slice) -> Attempts:
+        return Attempts(self.coef[rows], self.gaps[rows], self.squares[rows], self.places)
+
+    def amend(self, rows: Integers, better: Attempts) -> None:
+        self.coef[rows], self.gaps[rows], self.squares[rows], _ = better
 
 
-def relative_gaps(found: Candidates) -> Floats:
+def certify(found: Candidates, slack: Floats) -> tuple[Floats, Floats]:
+    """Each solution's certificate and residual sum of squares, given ``found.slack()``.
+
+    The certificate is the relative gap. For ridge it also bounds the optimality residual.
+    """
+    gaps = relative_gaps(found, slack)
+    if not np.count_nonzero(found.l1):
+        gaps = np.maximum(gaps, optimality_residuals(slack, found.coef))
+    return gaps, found.residual_square()
+
+
+def relative_gaps(found: Candidates, slack: Floats | None = None) -> Floats:
     """The gap of each solution, as a share of its objective."""
     coef, _, error, spread, l1, l2 = found
-    sizes, slack = np.abs(coef), found.slack()
-    support = (coef != 0) | (l1 == 0)
-    pull = np.abs(found.gradient[:, :-1] - l2 * coef) + error
-    lasso, ridge = np.vecdot(l1, sizes), np.vecdot(l2 * sizes, sizes)
-    doubt = (error * sizes).sum(axis=1) * (1 + sizes.sum(axis=1)) + error.max(axis=1, initial=0.0)
+    sizes, slack = np.abs(coef), found.slack() if slack is None else slack
+    support, total, squeeze = (coef != 0) | (l1 == 0), np.add.reduce(sizes, axis=1), l2 * coef
+    pull = np.abs(found.gradient[:, :-1] - squeeze) + error
+    lasso, ridge = np.vecdot(l1, sizes), np.vecdot(squeeze, coef)
+    doubt = error[:, 0] * (total * (1 + total) + 1)
     smooth = found.residual_square() + ridge
-    length = np.sqrt(smooth + doubt)
 
     def shrunk_dual(moved: Floats, pull: Floats) -> Floats:
         if not np.count_nonzero(outside := pull > l1):
-            return moved**2 / 2
+            return moved * moved / 2
         cut = np.where(outside, 1 - l1 / pull, 0.0).max(axis=1)
-        return (moved + cut * (length + moved)) ** 2 / 2 + cut * lasso
+        return (moved + cut * (np.sqrt(smooth + doubt) + moved)) ** 2 / 2 + cut * lasso
 
     with np.errstate(all="ignore"):
         objective = np.maximum(smooth - doubt, ridge) / 2 + lasso
         step = np.sqrt(spread * np.vecdot(slack * support, slack))
         gaps = shrunk_dual(step, np.where(support, 0.0, pull + step[:, None]))
-        if not (gaps <= NEGLIGIBLE * objective).all():
+        if np.count_nonzero(gaps <= NEGLIGIBLE * objective) < len(gaps):
             gaps = np.fmin(gaps, np.where(slack > 0, slack * slack / l2, 0.0).sum(axis=1) / 2)
             gaps = np.fmin(gaps, shrunk_dual(np.zeros(len(coef)), pull) + np.vecdot(slack, sizes))
-        return once_rounded(gaps, objective, coef)
+        return once_rounded(gaps, objective, total)
 
 
-def once_rounded(gaps: Floats, objective: Floats, coef: Floats) -> Floats:
-    """Relative gaps, allowing for the rounding of ``coef`` into the units of the data."""
-    moved = 6 * EPSILON * np.abs(coef).sum(axis=1)
-    return (np.sqrt(gaps) + moved) ** 2 / np.maximum(objective, LEAST_OBJECTIVE)
+def once_rounded(gaps: Floats, objective: Floats, total: Floats) -> Floats:
+    """Relative gaps, once coefficients whose sizes add to ``total`` are in the data's units."""
+    return (np.sqrt(gaps) + 6 * EPSILON * total) ** 2 / np.maximum(objective, LEAST_OBJECTIVE)
 
 
 def optimality_residuals(slack: Floats, coef: Floats) -> Floats:

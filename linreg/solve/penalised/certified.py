@@ -14,6 +14,7 @@ from linreg.progress import Progress
 from linreg.solve.penalised.accuracy import accurate
 from linreg.solve.penalised.active_set import ActiveSet
 from linreg.solve.penalised.certificate import TOLERANCE, Attempts, Candidates
+from linreg.solve.penalised.lasso_path import LassoPath
 from linreg.solve.penalised.problem import Problem
 from linreg.solve.penalised.ridge import ridge_grid
 from linreg.solve.penalised.search import PathSearch
@@ -27,6 +28,8 @@ LADDER = (2, 3, 4, 6)
 APPROACH_RATIO = 0.4
 APPROACH_DEPTH = 10
 MAX_APPROACH = 20
+# Fewer penalties than this are quicker to solve one by one.
+LEAST_PATH = 4
 
 
 def solve_path(problems: Problems, penalties: Floats, l1_ratio: float, bar: Progress) -> Solutions:
@@ -43,7 +46,7 @@ def solve_path(problems: Problems, penalties: Floats, l1_ratio: float, bar: Prog
             bar.advance(len(batch))
             continue
         for i in range(len(batch)):
-            one, penalty = Attempts(*(values[i : i + 1] for values in found)), batch[i : i + 1]
+            one, penalty = found.take(slice(i, i + 1)), batch[i : i + 1]
             if failed[i]:
                 parts.append(_polished(problems, one, penalty, l1_ratio, to_last_digits=False))
             else:
@@ -76,14 +79,25 @@ def solve_one(problems: Problems, penalty: float, l1_ratio: float) -> Solutions:
 def _attempts(
     problem: Problem, penalties: Floats, l1_ratio: float
 ) -> Iterator[tuple[Floats, Attempts]]:
-    search = PathSearch(problem.columns) if l1_ratio > 0 else None
-    size = search.batch if search else len(penalties)
+    size, solve = _solver(problem, len(penalties), l1_ratio)
     for start in range(0, len(penalties), size):
         batch = penalties[start : start + size]
-        l1, l2 = problem.weights(batch, l1_ratio)
         with np.errstate(all="ignore"), problem.columns.threads():
-            found = Attempts.of(search.solve(l1, l2)) if search else _ridge(problem, l2)
+            found = solve(batch)
         yield batch, found
+
+
+def _solver(
+    problem: Problem, count: int, l1_ratio: float
+) -> tuple[int, Callable[[Floats], Attempts]]:
+    """How many of a path's ``count`` penalties to solve at a time, and how."""
+    if l1_ratio == 0:
+        return count, lambda batch: _ridge(problem, problem.weights(batch, 0.0)[1])
+    if l1_ratio == 1 and count >= LEAST_PATH:
+        path = LassoPath(problem, count)
+        return path.batch, path.attempt
+    search = PathSearch(problem.columns)
+    return search.batch, lambda batch: search.attempt(*problem.weights(batch, l1_ratio))
 
 
 def _ridge(problem: Problem, l2: Floats) -> Attempts:
@@ -91,9 +105,7 @@ def _ridge(problem: Problem, l2: Floats) -> Attempts:
     # Columns in very different units blur the eigenvalues, but not a factor made for one penalty.
     if (failed := ~(_gaps(problem, found) <= TOLERANCE)).any():
         search = PathSearch(problem.columns, screen=False)
-        again = Attempts.of(search.solve(0 * l2[failed], l2[failed]))
-        for values, better in zip(found, again, strict=True):
-            values[failed] = better
+        found.amend(failed.nonzero()[0], search.attempt(0 * l2[failed], l2[failed]))
     return found
 
 
@@ -113,7 +125,7 @@ def _polished(
     coef, best, certified = np.zeros(len(first.centre) - 1), math.inf, None
     # A start that is worse than no coefficients at all would only have to be undone.
     if start.squares[0] <= 1 and start.gaps[0] < 1:
-        coef[first.used] = start.coef[0]
+        coef[first.used] = start.widened(len(first.used), 1).coef[0]
     for slices in LADDER:
         problem = problems(slices)
         with np.errstate(all="ignore"), problem.columns.threads():
@@ -162,7 +174,7 @@ def _finished(
     intercept: float | None = None,
 ) -> Solutions:
     gaps = _gaps(problem, found)
-    solved = problem.solutions(found.coef, penalties, l1_ratio, gaps, found.squares)
+    solved = problem.solutions(found._replace(gaps=gaps), penalties, l1_ratio)
     if intercept is not None:
         solved = replace(solved, intercepts=np.ldexp([intercept], problem.exponent))
     return _carried(problem, solved)
@@ -187,4 +199,4 @@ def _all_zero(problem: Problem, penalties: Floats) -> Solutions:
     zeros = np.zeros(len(penalties))
     coef = np.zeros((len(penalties), len(problem.used)))
     squares = zeros + (1.0 if problem.norms[-1] else math.nan)
-    return _carried(problem, problem.solutions(coef, penalties, 1.0, zeros, squares))
+    return _carried(problem, problem.solutions(Attempts(coef, zeros, squares), penalties, 1.0))

@@ -47,8 +47,13 @@ class Columns(ABC):
     def block(self, first: Integers, second: Integers) -> Floats:
         """Those rows and columns of the matrix, in a new array."""
 
+    @property
+    def cells(self) -> int:
+        """How many numbers a product with the whole matrix reads."""
+        return self.size**2 if self.rows is None else self.rows.size
+
     def threads(self) -> AbstractContextManager[object]:
-        return threads_for(self.size**2 if self.rows is None else self.rows.size)
+        return threads_for(self.cells)
 
     def gradient(self, coef: Floats, low: Floats | None = None) -> Floats:
         """``[Z, t]'(t - Z coef)``, for one solution or a stack. ``low`` has its further digits."""
@@ -66,6 +71,15 @@ class RoundedColumns(Columns):
     def restrict(self, predictors: Integers) -> RoundedColumns:
         """Those predictors, which are in order, and the response."""
 
+    @abstractmethod
+    def combined(self, chosen: Integers, vectors: Floats) -> Floats:
+        """As ``times``, for vectors that hold only their ``chosen`` entries."""
+
+    def gram_of(self, predictors: Integers) -> Floats:
+        """The products of those predictors and the response."""
+        kept = np.concatenate([predictors, [self.size]])
+        return self.block(kept, kept)
+
 
 class GramColumns(RoundedColumns):
     def __init__(self, gram: Floats, noise: float = PRODUCT_NOISE) -> None:
@@ -73,14 +87,16 @@ class GramColumns(RoundedColumns):
         self.size = len(gram) - 1
 
     def times(self, vectors: Floats) -> Floats:
-        return vectors @ self.gram
+        return vectors.dot(self.gram)
+
+    def combined(self, chosen: Integers, vectors: Floats) -> Floats:
+        return vectors.dot(self.gram.take(chosen, axis=0))
 
     def block(self, first: Integers, second: Integers) -> Floats:
         return self.gram.take(first, axis=0).take(second, axis=1)
 
     def restrict(self, predictors: Integers) -> RoundedColumns:
-        kept = np.append(predictors, self.size)
-        return GramColumns(self.block(kept, kept), self.noise)
+        return GramColumns(self.gram_of(predictors), self.noise)
 
 
 class RowColumns(RoundedColumns):
@@ -96,13 +112,17 @@ class RowColumns(RoundedColumns):
         self._kernel: tuple[Floats, Floats] | None = None
 
     def times(self, vectors: Floats) -> Floats:
-        used = np.flatnonzero(np.atleast_2d(vectors).any(axis=0))
-        sparse = 4 * len(used) < self.size
-        combined = vectors[..., used] @ self.rows[used] if sparse else vectors @ self.rows
-        return (self.rows @ combined.T).T  # With few vectors, BLAS is quicker this way round.
+        used = (vectors if vectors.ndim == 1 else vectors.any(axis=0)).nonzero()[0]
+        if 4 * len(used) < self.size:
+            return self.combined(used, vectors[..., used])
+        return vectors @ self.rows @ self.rows.T
+
+    def combined(self, chosen: Integers, vectors: Floats) -> Floats:
+        return vectors @ self.rows[chosen] @ self.rows.T
 
     def block(self, first: Integers, second: Integers) -> Floats:
-        return self.rows[first] @ self.rows[second].T
+        rows = self.rows[first]
+        return rows @ (rows if second is first else self.rows[second]).T
 
     def kernel(self, scales: Floats) -> Floats:
         """``Z diag(scales)² Z'``, in a new array. A search and its final fit ask for the same."""

@@ -9,7 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from linreg.arrays import Floats, Integers
+from linreg.arrays import Floats, Integers, Rows
+from linreg.solve.penalised.certificate import Attempts
 from linreg.solve.penalised.columns import RoundedColumns
 from linreg.solve.penalised.precise import PreciseColumns
 from linreg.solve.penalised.solution import Solutions
@@ -87,40 +88,51 @@ class Problem:
             ridge = np.square(math.sqrt(penalty * (1 - l1_ratio)) * sizes).sum()
             return float(error + penalty * l1_ratio * sizes.sum() + ridge)
 
-    def weights(self, penalties: Floats, l1_ratio: float) -> tuple[Floats, Floats]:
-        """The solver's ``l1`` and ``l2``, a row for each penalty."""
-        l1, l2 = np.zeros((2, len(penalties), len(self.used)))
+    def lasso_scales(self, penalties: Floats) -> Floats:
+        """The multiples of ``factors`` that weigh the absolute coefficients."""
+        return penalties / (2 * self.deviations[-1])
+
+    def weights(
+        self, penalties: Floats, l1_ratio: float, places: Rows = slice(None)
+    ) -> tuple[Floats, Floats]:
+        """The solver's ``l1`` and ``l2`` on those columns, a row for each penalty."""
+        factors = self.factors[places]
+        l1 = l2 = np.zeros((len(penalties), len(factors)))
         with np.errstate(over="ignore"):
             if l1_ratio > 0:
-                lasso = penalties * l1_ratio / (2 * self.deviations[-1])
-                l1 = np.outer(lasso, self.factors).clip(LEAST_WEIGHT, LARGEST_L1)
+                l1 = self.lasso_scales(penalties * l1_ratio)[:, None] * factors
+                np.minimum(np.maximum(l1, LEAST_WEIGHT, out=l1), LARGEST_L1, out=l1)
             if l1_ratio < 1:
-                root = self._root_l2(penalties, l1_ratio)
-                l2 = root.clip(math.sqrt(LEAST_WEIGHT), LARGEST_ROOT_L2) ** 2
+                l2 = _root_l2(penalties, l1_ratio, factors)
+                np.minimum(np.maximum(l2, math.sqrt(LEAST_WEIGHT), out=l2), LARGEST_ROOT_L2, out=l2)
+                l2 *= l2
         return l1, l2
 
-    def solutions(
-        self, coef: Floats, penalties: Floats, l1_ratio: float, gaps: Floats, squares: Floats
-    ) -> Solutions:
-        """Solutions in standard units, whose squared residuals are ``squares``, in the data's."""
-        slopes = np.zeros((len(coef), len(self.centre) - 1))
+    def solutions(self, found: Attempts, penalties: Floats, l1_ratio: float) -> Solutions:
+        """Solutions in standard units, in the data's."""
+        places = slice(None) if found.places is None else found.places
+        used = self.used[places]
         with np.errstate(all="ignore"):
-            slopes[:, self.used] = self._slopes(coef, penalties, l1_ratio)
-            levels = self.offsets[-1] - slopes @ self.offsets[:-1]
-            intercepts = self.centre[-1] - slopes @ self.centre[:-1] + levels
-        require_finite(intercepts, slopes)
-        return Solutions(self.centre, levels, intercepts, slopes, gaps, squares)
+            slopes = self._slopes(found.coef, places, penalties, l1_ratio)
+            levels = self.offsets[-1] - slopes.dot(self.offsets[used])
+            intercepts = self.centre[-1] - slopes.dot(self.centre[used]) + levels
+        require_finite(intercepts)  # A slope out of range makes its intercept so too.
+        if len(used) < len(self.centre) - 1:
+            slopes, some = np.zeros((len(slopes), len(self.centre) - 1)), slopes
+            slopes[:, used] = some
+        return Solutions(self.centre, levels, intercepts, slopes, found.gaps, found.squares)
 
-    def _root_l2(self, penalties: Floats, l1_ratio: float) -> Floats:
-        return np.outer(np.sqrt(penalties * (1 - l1_ratio)), self.factors)
-
-    def _slopes(self, coef: Floats, penalties: Floats, l1_ratio: float) -> Floats:
-        mantissas, exponents = np.frexp(self.norms)
-        slopes, shifts = coef * (mantissas[-1] / mantissas[:-1]), exponents[-1] - exponents[:-1]
-        if (
-            math.sqrt(penalties.max() * (1 - l1_ratio)) * self.factors.max(initial=0)
-            > LARGEST_ROOT_L2
-        ):
-            beyond, more = np.frexp((self._root_l2(penalties, l1_ratio) / LARGEST_ROOT_L2).clip(1))
-            return np.ldexp(slopes / beyond**2, shifts - 2 * more)
+    def _slopes(self, coef: Floats, places: Rows, penalties: Floats, l1_ratio: float) -> Floats:
+        mantissa, exponent = math.frexp(self.norms[-1])
+        mantissas, exponents = np.frexp(self.norms[:-1][places])
+        slopes, shifts = coef * (mantissa / mantissas), exponent - exponents
+        if l1_ratio < 1:
+            roots = _root_l2(penalties, l1_ratio, self.factors[places])
+            if np.count_nonzero(roots > LARGEST_ROOT_L2):
+                beyond, more = np.frexp((roots / LARGEST_ROOT_L2).clip(1))
+                return np.ldexp(slopes / beyond**2, shifts - 2 * more)
         return np.ldexp(slopes, shifts)
+
+
+def _root_l2(penalties: Floats, l1_ratio: float, factors: Floats) -> Floats:
+    return np.sqrt(penalties * (1 - l1_ratio))[:, None] * factors

@@ -98,16 +98,19 @@ class Regression:
 
     def path(self, penalties: Floats, l1_ratio: float) -> tuple[Solutions, Booleans]:
         """As :meth:`fit`, for each penalty in the order given."""
-        distinct, places = np.unique(penalties, return_inverse=True)
-        positive, parts = distinct[distinct > 0][::-1], []
+        if np.count_nonzero(penalties[1:] >= penalties[:-1]):
+            distinct, places = np.unique(penalties, return_inverse=True)
+            solved, aliased = self.path(distinct[::-1], l1_ratio)
+            return solved.take(len(distinct) - 1 - places), aliased
+        positive, parts = penalties[penalties > 0], []
         aliased = np.zeros(self.n_predictors, dtype=bool)
-        if distinct[0] == 0:
+        if penalties[-1] == 0:
             last, aliased = self._unpenalised()
             parts.append(last)
         if len(positive):
             with Progress("Solving the path", len(positive)) as bar:
                 parts.insert(0, solve_path(self.problems, positive, l1_ratio, bar))
-        return Solutions.joined(parts).take(len(distinct) - 1 - places), aliased
+        return Solutions.joined(parts), aliased
 
     def _nearly_square(self) -> bool:
         if self.matrix is None or self.by_rows or self._moments is not None:

@@ -53,8 +53,8 @@ def _by_kernel(columns: RowColumns, l2: Floats, shape: Floats, ridges: Floats) -
     lengths = np.linalg.norm(residuals, axis=1)
     objective = ((lengths - blur).clip(0) ** 2 + np.einsum("ij,ij,ij->i", l2, coef, coef)) / 2
     slack = (misfit + mismatch.max() + noise)[:, None]
-    gaps = np.maximum(once_rounded(gaps, objective, coef), optimality_residuals(slack, coef))
-    return Attempts(coef, gaps, lengths**2)
+    gaps = once_rounded(gaps, objective, np.abs(coef).sum(axis=1))
+    return Attempts(coef, np.maximum(gaps, optimality_residuals(slack, coef)), lengths**2)
 
 
 def _duals(kernel: Floats, response: Floats, ridges: Floats) -> tuple[Floats, Floats]:

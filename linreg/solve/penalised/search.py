@@ -6,7 +6,7 @@ import numpy as np
 
 from linreg.arrays import Floats, Integers
 from linreg.solve.penalised.active_set import ActiveSet
-from linreg.solve.penalised.certificate import Candidates
+from linreg.solve.penalised.certificate import Attempts, Candidates
 from linreg.solve.penalised.columns import RoundedColumns
 from linreg.solve.penalised.factors import Root
 
@@ -23,14 +23,17 @@ LOOK_AHEAD = 16
 class PathSearch:
     """Solves batches of penalties, each from the last solution."""
 
-    def __init__(self, columns: RoundedColumns, screen: bool = True) -> None:
+    def __init__(
+        self, columns: RoundedColumns, screen: bool = True, start: Floats | None = None
+    ) -> None:
         self.columns = columns
         self.screened = screen and (columns.size > SCREENED_SIZE or columns.rows is not None)
         self.batch = SCREENED_BATCH if self.screened else PLAIN_BATCH
-        self._working: Integers = np.arange(0 if self.screened else columns.size)
-        start = columns.restrict(self._working) if self.screened else columns
-        self.active = ActiveSet(start, np.zeros(start.size))
-        pulls = columns.gradient(np.zeros(columns.size)) if self.screened else self.active.gradient
+        coef = np.zeros(columns.size) if start is None else start
+        self._working: Integers = coef.nonzero()[0] if self.screened else np.arange(columns.size)
+        working = columns.restrict(self._working) if self.screened else columns
+        self.active = ActiveSet(working, coef[self._working])
+        pulls = columns.gradient(coef) if self.screened else self.active.gradient
         self._gradient = pulls[:-1]
         self._trend = np.zeros(columns.size)
 
@@ -42,6 +45,13 @@ class PathSearch:
     def largest_penalty(self, l1: Floats) -> float:
         """Before any solve, the least multiple of ``l1`` that keeps every coefficient at zero."""
         return float((np.abs(self._gradient) / l1).max())
+
+    def attempt(self, l1: Floats, l2: Floats) -> Attempts:
+        """Solve and certify any number of rows, a batch at a time."""
+        starts = range(0, len(l1), self.batch)
+        batches = (slice(start, start + self.batch) for start in starts)
+        parts = [Attempts.of(self.solve(l1[rows], l2[rows])) for rows in batches]
+        return Attempts(*(np.concatenate([part[i] for part in parts]) for i in range(3)))
 
     def solve(self, l1: Floats, l2: Floats) -> Candidates:
         """Solve for each row of ``l1`` and ``l2``."""
@@ -57,7 +67,7 @@ class PathSearch:
         # For the lasso the gradient is piecewise linear in the penalty, so extrapolate it.
         ahead = self._gradient + self._trend * len(l1)
         urgency = np.maximum(np.abs(ahead), np.abs(self._gradient)) / l1[-1]
-        done, keep = 0, self.support
+        done, keep = 0, self._working[self.active.signs != 0]
         while done < len(l1):
             self._screen(urgency, keep)
             keep, rest = self._working, slice(done, None)
@@ -85,7 +95,7 @@ class PathSearch:
         else:
             working = np.arange(len(urgency))
         if not np.array_equal(working, self._working):
-            kept = np.sort(self.active.factor.support)
+            kept = self.active.signs.nonzero()[0]
             labels = np.searchsorted(working, self._working[kept])
             self.active.relabel(self.columns.restrict(working), kept, labels)
             self._working = working

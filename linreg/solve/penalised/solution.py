@@ -56,7 +56,10 @@ class Solutions:
 
     def coef(self, intercept: bool) -> Floats:
         """A new array with a row for each solution. Adding zero turns -0.0 into 0.0."""
-        return (np.column_stack([self.intercepts, self.slopes]) if intercept else self.slopes) + 0.0
+        before = [self.intercepts[:, None]] if intercept else []
+        coef = np.concatenate([*before, self.slopes], axis=1)
+        coef += 0.0
+        return coef
 
     def mean_squares(self, matrix: Matrix, unit: float = 1.0) -> Floats:
         """The weighted mean squared residual of each solution, in units of ``unit`` squared."""

@@ -1,0 +1,125 @@
+"""Follow the lasso from knot to knot, and read off the penalties that lie between.
+
+With many columns it goes in stages. Each works on the support and the columns nearest to joining
+it, and ends with a look at all the others.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from linreg.arrays import Floats, Integers
+from linreg.solve.penalised.columns import RoundedColumns, residual_weights, threads_for
+from linreg.solve.penalised.tableau import Tableau
+
+# Up to this many columns, a stage takes them all.
+WHOLE_SIZE = 256
+# A stage's knots should take about as long as the look at all the columns.
+LEAST_STAGE = 32
+CELLS_PER_SQUARED_KNOT = 256
+SPARE_PER_KNOT = 2.5
+# A gradient seldom gains on its limit faster than this power of time.
+GAINING_POWER = 1 / 3
+LEAST_STRIDE = 1.1
+# The tableau's rounding grows with its inverse, and must stay far below its least pivot.
+MAX_SPREAD = 1e7
+# Gradients this close, relatively, are tied.
+TIE = 1e-9
+
+
+class Stretch(NamedTuple):
+    """Solutions at neighbouring penalties, on the ``columns`` outside which they are zero."""
+
+    rows: slice
+    columns: Integers
+    coef: Floats
+    spread: Floats
+
+
+class Homotopy:
+    """A place on the lasso's path, which gives up after ``knots`` or once rounding matters."""
+
+    def __init__(self, columns: RoundedColumns, knots: int) -> None:
+        self.columns, self.knots_left = columns, knots
+        self.screened = columns.size > WHOLE_SIZE
+        self._room = 2 * columns.size + LEAST_STAGE
+        self._place: tuple[Tableau, Integers] | None = None
+        if self.screened:
+            self._room = max(LEAST_STAGE, math.isqrt(columns.cells // CELLS_PER_SQUARED_KNOT))
+            self._pulls = self._pulls_at(np.arange(0), np.zeros(0))
+
+    def follow(self, limits: Floats, times: Floats) -> Iterator[Stretch]:
+        """Go on to the weights ``limits / time``, for ``times`` that rise to 1."""
+        now = min(1 / (self._pulls / limits).max(), 1.0) if self.screened else 0.0
+        done = 0
+        while done < len(times) and self.knots_left > 0:
+            support, signs, inverse = self._support()
+            working, stride = self._working(support, limits)
+            gram = self.columns.gram_of(working)
+            with threads_for(gram.size):
+                tableau = Tableau(gram, inverse, signs, limits[working], self._room)
+                tableau.advance(now, min(now * stride, 1.0) if now else 1.0)
+            self.knots_left -= max(tableau.knots, LEAST_STAGE // 2)
+            if self.screened:
+                self._check_others(tableau, working, limits)
+            self._place, now, spreads = (tableau, working), tableau.times[-1], tableau.spreads()
+            if not spreads[-1] < MAX_SPREAD:
+                self.knots_left = 0
+                now = tableau.times[spreads.searchsorted(MAX_SPREAD)]
+            rows = slice(done, done := int(times.searchsorted(now, "right")))
+            if rows.start < done:
+                segments = tableau.segments(times[rows])
+                coef, used = tableau.solutions(segments, times[rows]), tableau.ever_used()
+                yield Stretch(rows, working[used], coef.take(used, axis=1), spreads[segments])
+
+    def _support(self) -> tuple[Integers, Floats, Floats]:
+        """Its columns, their signs, and the inverse of their products."""
+        if self._place is None:
+            return np.arange(0), np.zeros(0), np.zeros((0, 0))
+        tableau, working = self._place
+        on, signs, inverse = tableau.last_support()
+        return working[on], signs, inverse
+
+    def _working(self, support: Integers, limits: Floats) -> tuple[Integers, float]:
+        """The support and then the columns nearest to joining it, and how long those should do."""
+        count = int(SPARE_PER_KNOT * self._room)
+        if not self.screened or len(limits) <= len(support) + count:
+            others = np.ones(len(limits), dtype=bool)
+            others[support] = False
+            return np.concatenate([support, others.nonzero()[0]]), math.inf
+        nearness = self._pulls / limits
+        nearest = nearness.max()
+        nearness[support] = -1.0
+        least = np.partition(nearness, -count)[-count]
+        others = (nearness >= least * (1 - TIE)).nonzero()[0]
+        if len(others) > 2 * count:
+            others = np.union1d(others[:count], (nearness > least * (1 + TIE)).nonzero()[0])
+        stride = max(LEAST_STRIDE, (nearest / least) ** GAINING_POWER)
+        return np.concatenate([support, others]), stride
+
+    def _check_others(self, tableau: Tableau, working: Integers, limits: Floats) -> None:
+        """If a column that was left out should have joined, go back to before it did."""
+        self._pulls = self._pulls_at(working, tableau.last_coefficients())
+        excess = self._pulls * tableau.times[-1] / limits
+        excess[working] = 0.0
+        if not len(missed := (excess > 1 + TIE).nonzero()[0]):
+            return
+        missed = missed[np.argsort(-excess[missed], kind="stable")[: self._room]]
+        ends, used = np.array(tableau.times[1:]), tableau.ever_used()
+        weights = residual_weights(tableau.coefficients(np.arange(len(ends)), ends)[:, used])
+        pulls = weights @ self.columns.block(np.concatenate([working[used], [-1]]), missed)
+        wrong = (np.abs(pulls) * ends[:, None] > limits[missed] * (1 + TIE)).any(axis=1)
+        wrong[-1] = True
+        tableau.go_back(int(wrong.argmax()))
+        self._pulls = self._pulls_at(working, tableau.last_coefficients())
+        self._pulls[missed] = limits[missed] / tableau.times[-1] * (1 + 4 * TIE)
+
+    def _pulls_at(self, working: Integers, coef: Floats) -> Floats:
+        """The size of every column's gradient."""
+        on = coef.nonzero()[0]
+        chosen = np.concatenate([working[on], [-1]])
+        return np.abs(self.columns.combined(chosen, residual_weights(coef[on]))[:-1])
