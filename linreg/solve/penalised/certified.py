@@ -28,8 +28,8 @@ LADDER = (2, 3, 4, 6)
 APPROACH_RATIO = 0.4
 APPROACH_DEPTH = 10
 MAX_APPROACH = 20
-# Fewer penalties than this are quicker to solve one by one.
-LEAST_PATH = 4
+# With more columns than this for each penalty, tall data is solved sooner with no stop at knots.
+COLUMNS_PER_PENALTY = 60
 
 
 def solve_path(problems: Problems, penalties: Floats, l1_ratio: float, bar: Progress) -> Solutions:
@@ -60,10 +60,12 @@ def solve_one(problems: Problems, penalty: float, l1_ratio: float) -> Solutions:
     problem, penalties = problems(1), np.array([penalty])
     if _trivial(problem):
         return _all_zero(problem, penalties)
-    l1, l2 = problem.weights(penalties, l1_ratio)
     with np.errstate(all="ignore"), problem.columns.threads():
+        l1, l2 = problem.weights(penalties, l1_ratio)
         if l1_ratio == 0 and problem.wide and problem.columns.rows is not None:
             found, safe = _ridge(problem, l2), True
+        elif l1_ratio == 1 and problem.wide:
+            found, safe = LassoPath(problem).attempt(penalties), True
         else:
             search = PathSearch(problem.columns, screen=l1_ratio > 0)
             if problem.wide and l1_ratio > 0:
@@ -93,8 +95,8 @@ def _solver(
     """How many of a path's ``count`` penalties to solve at a time, and how."""
     if l1_ratio == 0:
         return count, lambda batch: _ridge(problem, problem.weights(batch, 0.0)[1])
-    if l1_ratio == 1 and count >= LEAST_PATH:
-        path = LassoPath(problem, count)
+    if l1_ratio == 1 and (problem.wide or problem.columns.size <= COLUMNS_PER_PENALTY * count):
+        path = LassoPath(problem)
         return path.batch, path.attempt
     search = PathSearch(problem.columns)
     return search.batch, lambda batch: search.attempt(*problem.weights(batch, l1_ratio))

@@ -18,6 +18,8 @@ from linreg.threads import threads_for
 
 # The error to allow for in a BLAS product of two unit vectors.
 PRODUCT_NOISE = 2 * SUM_GROWTH * EPSILON
+# With fewer rows than this, a product is quicker to make again than to look up.
+LEAST_REUSED = 128
 
 
 class Columns(ABC):
@@ -132,22 +134,27 @@ class RowColumns(RoundedColumns):
         return self._kernel[1].copy()
 
     def restrict(self, predictors: Integers) -> RoundedColumns:
-        kept = np.append(predictors, self.size)
-        rows = self.rows[kept]
-        if len(predictors) > rows.shape[1]:
-            return RowColumns(rows)
-        # One working set is much like the one before, whose products are used again.
-        earlier, gram = self._latest
-        places = earlier.searchsorted(kept)
+        if len(predictors) > self.rows.shape[1]:
+            return RowColumns(self.rows[np.concatenate([predictors, [-1]])])
+        return GramColumns(self.gram_of(predictors))
+
+    def gram_of(self, predictors: Integers) -> Floats:
+        """One working set is much like the one before, whose products are used again."""
+        if self.rows.shape[1] < LEAST_REUSED:
+            return super().gram_of(predictors)
+        kept = np.concatenate([predictors, [self.size]])
+        rows, (earlier, gram) = self.rows[kept], self._latest
+        order = earlier.argsort()
+        places = order[earlier.searchsorted(kept, sorter=order)]
         fresh = earlier[places] != kept
         if 2 * np.count_nonzero(fresh) > len(kept):
             gram = rows @ rows.T
         else:
             gram = gram.take(places, axis=0).take(places, axis=1)
-            gram[fresh] = rows[fresh] @ rows.T
-            gram[:, fresh] = gram[fresh].T
+            gram[fresh] = products = rows[fresh] @ rows.T
+            gram[:, fresh] = products.T
         self._latest = kept, gram
-        return GramColumns(gram)
+        return gram
 
 
 def residual_weights(coef: Floats, response: float = 1.0) -> Floats:

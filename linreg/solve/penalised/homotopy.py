@@ -22,11 +22,14 @@ WHOLE_SIZE = 256
 LEAST_STAGE = 32
 CELLS_PER_SQUARED_KNOT = 256
 SPARE_PER_KNOT = 2.5
-# A gradient seldom gains on its limit faster than this power of time.
-GAINING_POWER = 1 / 3
-LEAST_STRIDE = 1.1
+# A gradient seldom gains on its limit faster than this root of time. While none does, the root
+# is doubled, since correlated columns can stay close to their limits for long.
+GAINING_ROOT = 3.0
+LEAST_LEAD = 1.03
 # The tableau's rounding grows with its inverse, and must stay far below its least pivot.
 MAX_SPREAD = 1e7
+# A path with more knots than this is going in circles, or is lost among ties.
+KNOTS_PER_RANK = 12
 # Gradients this close, relatively, are tied.
 TIE = 1e-9
 
@@ -41,12 +44,14 @@ class Stretch(NamedTuple):
 
 
 class Homotopy:
-    """A place on the lasso's path, which gives up after ``knots`` or once rounding matters."""
+    """A place on the lasso's path, which it gives up once rounding begins to matter."""
 
-    def __init__(self, columns: RoundedColumns, knots: int) -> None:
-        self.columns, self.knots_left = columns, knots
+    def __init__(self, columns: RoundedColumns) -> None:
+        rank = columns.size if columns.rows is None else min(columns.rows.shape)
+        self.columns, self._knots_left = columns, KNOTS_PER_RANK * (rank + LEAST_STAGE)
         self.screened = columns.size > WHOLE_SIZE
         self._room = 2 * columns.size + LEAST_STAGE
+        self._root = GAINING_ROOT
         self._place: tuple[Tableau, Integers] | None = None
         if self.screened:
             self._room = max(LEAST_STAGE, math.isqrt(columns.cells // CELLS_PER_SQUARED_KNOT))
@@ -56,25 +61,32 @@ class Homotopy:
         """Go on to the weights ``limits / time``, for ``times`` that rise to 1."""
         now = min(1 / (self._pulls / limits).max(), 1.0) if self.screened else 0.0
         done = 0
-        while done < len(times) and self.knots_left > 0:
+        while done < len(times) and self._knots_left > 0:
             support, signs, inverse = self._support()
             working, stride = self._working(support, limits)
             gram = self.columns.gram_of(working)
             with threads_for(gram.size):
                 tableau = Tableau(gram, inverse, signs, limits[working], self._room)
                 tableau.advance(now, min(now * stride, 1.0) if now else 1.0)
-            self.knots_left -= max(tableau.knots, LEAST_STAGE // 2)
+            self._knots_left -= max(tableau.knots, LEAST_STAGE // 2)
             if self.screened:
                 self._check_others(tableau, working, limits)
             self._place, now, spreads = (tableau, working), tableau.times[-1], tableau.spreads()
             if not spreads[-1] < MAX_SPREAD:
-                self.knots_left = 0
+                self._knots_left = 0
                 now = tableau.times[spreads.searchsorted(MAX_SPREAD)]
             rows = slice(done, done := int(times.searchsorted(now, "right")))
             if rows.start < done:
                 segments = tableau.segments(times[rows])
                 coef, used = tableau.solutions(segments, times[rows]), tableau.ever_used()
                 yield Stretch(rows, working[used], coef.take(used, axis=1), spreads[segments])
+
+    def coefficients(self) -> Floats:
+        """The solution where it has stopped, on all the columns."""
+        coef = np.zeros(self.columns.size)
+        if self._place:
+            coef[self._place[1]] = self._place[0].last_coefficients()
+        return coef
 
     def _support(self) -> tuple[Integers, Floats, Floats]:
         """Its columns, their signs, and the inverse of their products."""
@@ -98,7 +110,7 @@ class Homotopy:
         others = (nearness >= least * (1 - TIE)).nonzero()[0]
         if len(others) > 2 * count:
             others = np.union1d(others[:count], (nearness > least * (1 + TIE)).nonzero()[0])
-        stride = max(LEAST_STRIDE, (nearest / least) ** GAINING_POWER)
+        stride = max(LEAST_LEAD, nearest / least) ** self._root
         return np.concatenate([support, others]), stride
 
     def _check_others(self, tableau: Tableau, working: Integers, limits: Floats) -> None:
@@ -107,7 +119,9 @@ class Homotopy:
         excess = self._pulls * tableau.times[-1] / limits
         excess[working] = 0.0
         if not len(missed := (excess > 1 + TIE).nonzero()[0]):
+            self._root *= 2 if tableau.knots < self._room / 2 else 1
             return
+        self._root = max(self._root / 2, GAINING_ROOT)
         missed = missed[np.argsort(-excess[missed], kind="stable")[: self._room]]
         ends, used = np.array(tableau.times[1:]), tableau.ever_used()
         weights = residual_weights(tableau.coefficients(np.arange(len(ends)), ends)[:, used])

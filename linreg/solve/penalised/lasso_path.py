@@ -15,20 +15,18 @@ from linreg.solve.penalised.homotopy import Homotopy
 from linreg.solve.penalised.problem import Problem
 from linreg.solve.penalised.search import SCREENED_BATCH, PathSearch
 
-# With more knots than this for each penalty, it is quicker to admit many columns at a time.
-KNOTS_PER_PENALTY = 16
 BATCH_CELLS = 2**20
 # A solution is settled if it misses its conditions by at most this share of their error bound.
 SETTLED_SHARE = 0.25
 
 
 class LassoPath:
-    """Solves batches of decreasing penalties, of which there are ``count`` in all."""
+    """Solves batches of decreasing penalties."""
 
-    def __init__(self, problem: Problem, count: int) -> None:
+    def __init__(self, problem: Problem) -> None:
         self.problem, self.columns = problem, problem.columns
         self.batch = max(SCREENED_BATCH, BATCH_CELLS // self.columns.size)
-        self._homotopy = Homotopy(self.columns, KNOTS_PER_PENALTY * count)
+        self._homotopy = Homotopy(self.columns)
         self._successor: PathSearch | None = None
 
     def attempt(self, penalties: Floats) -> Attempts:
@@ -40,7 +38,8 @@ class LassoPath:
             return attempts
         failed = np.concatenate([(~settled).nonzero()[0], np.arange(len(coef), len(penalties))])
         attempts = attempts.widened(self.columns.size, len(penalties))
-        search = PathSearch(self.columns, start=attempts.coef[failed[0] - 1] if failed[0] else None)
+        start = attempts.coef[failed[0]] if failed[0] < len(coef) else self._homotopy.coefficients()
+        search = PathSearch(self.columns, start=start if np.isfinite(start).all() else None)
         attempts.amend(failed, search.attempt(*self.problem.weights(penalties[failed], 1.0)))
         if failed[-1] == len(penalties) - 1:
             self._successor = search
