@@ -11,64 +11,70 @@ import numpy as np
 
 from linreg.arrays import Floats, Integers
 from linreg.solve.extended import EPSILON
-from linreg.solve.penalised.active_set import ActiveSet
-from linreg.solve.penalised.factors import Root
+from linreg.solve.penalised.certificate import Candidates
 from linreg.solve.penalised.problem import Problem
 
 COEFFICIENT_TOLERANCE = 1e-11
 PROBES = 64
 
 
-def accurate(problem: Problem, active: ActiveSet, support: Integers, square: float) -> bool:
+def accurate(
+    problem: Problem, found: Candidates, support: Integers, root: Floats, precise: bool = False
+) -> bool:
     """Whether each coefficient is safe, relative to the larger of itself and its standard error.
 
-    ``support`` places the rows of ``active.factor`` in the problem, and ``square`` is the
-    residual sum of squares.
+    ``found`` holds one solution, which came from ``problem.precise`` if ``precise``.
+    ``root @ root.T`` is its inverse Hessian on ``support``.
     """
-    if not isinstance(active.factor, Root) or not len(support):
+    if not len(support):
         return True
-    if _support_in_doubt(active):
+    coef, gradient = found.coef[0][support], found.gradient[0]
+    penalty = np.copysign(found.l1[0][support], coef) + found.l2[0][support] * coef
+    slack = gradient[support] - penalty
+    if len(support) < len(gradient) - 1 and _support_in_doubt(found, support, slack, precise):
         return False
-    root, coef = active.factor.matrix, active.coef[active.factor.support]
-    pulls = _gradient_errors(problem, active, support, coef)
     # Each coefficient, and then the intercept, is a combination of the root's rows.
-    raw, deviations = problem.means, problem.deviations
-    means, level = raw[problem.used[support]] / deviations[support], raw[-1] / deviations[-1]
-    combinations = np.concatenate([root, means[None] @ root])
-    values = np.concatenate([coef, level - means[None] @ coef])
+    scaled, deviations = problem.means, problem.deviations
+    means = scaled[problem.used[support]] / deviations[support]
+    level = scaled.item(-1) / deviations.item(-1)
+    combinations = np.concatenate([root, means.dot(root)[None]])
+    values = np.concatenate([coef, [level - means.dot(coef)]])
     variances = np.vecdot(combinations, combinations)
     variances[-1] += 1.0
+    square = max(gradient.item(-1) - found.coef[0].dot(gradient[:-1]), 0.0)
     deviation = max(math.sqrt(square / problem.n_rows), EPSILON)
     allowed = COEFFICIENT_TOLERANCE * np.maximum(np.abs(values), deviation * np.sqrt(variances))
-    allowed -= np.abs(combinations @ (active.slack() @ root))
-    if active.low is None:
-        allowed[-1] -= 8 * EPSILON * (abs(level) + np.abs(means) @ np.abs(coef))
+    allowed -= np.abs(combinations.dot(slack.dot(root)))
+    if not precise:
+        allowed[-1] -= 8 * EPSILON * (abs(level) + np.abs(means).dot(np.abs(coef)))
+    pulls = _gradient_errors(problem, support, coef, penalty, precise)
     if len(pulls) > PROBES:
         # Random signs give the same lengths to within a small factor, in O(k²).
         signs = np.random.default_rng(0).choice([-1.0, 1.0], (PROBES, len(pulls)))
         pulled = (signs * pulls) @ root * (1.5 / math.sqrt(PROBES))
     else:
         pulled = root * pulls[:, None]
-    errors = combinations @ pulled.T
-    return bool((np.sqrt(np.vecdot(errors, errors)) <= allowed).all())
+    errors = combinations.dot(pulled.T)
+    return np.count_nonzero(np.sqrt(np.vecdot(errors, errors)) <= allowed) == len(allowed)
 
 
-def _support_in_doubt(active: ActiveSet) -> bool:
+def _support_in_doubt(found: Candidates, support: Integers, slack: Floats, precise: bool) -> bool:
     """A column that is nearly a copy of another can take its place for next to no gain."""
-    if len(active.factor.support) == active.columns.size:
-        return False
-    doubt = 2 * (active.columns.error(active.coef)[0] + np.abs(active.slack()).max())
+    doubt = 2 * (found.error.item() + max(map(abs, slack.tolist())))
+    excess = np.abs(found.gradient[0, :-1]) - found.l1[0] * (1 + 8 * EPSILON)
+    excess[support] = -np.inf
     # A tie that extended precision cannot break is a real one, and either choice is right.
-    return bool(active.excess().max() > (-doubt if active.low is None else doubt))
+    return bool(np.count_nonzero(excess > (doubt if precise else -doubt)))
 
 
 def _gradient_errors(
-    problem: Problem, active: ActiveSet, support: Integers, coef: Floats
+    problem: Problem, support: Integers, coef: Floats, penalty: Floats, precise: bool
 ) -> Floats:
     """The estimates of rounding are cautious, so their effects are added in squares."""
-    sizes = np.concatenate([coef, [1.0]])
-    if active.low is not None or isinstance(problem.rounding, float):
-        return np.full(len(coef), active.columns.noise * np.linalg.norm(sizes))
-    rounding = problem.rounding.take(support, axis=0).take(np.concatenate([support, [-1]]), axis=1)
-    penalty = (active.l1 + active.l2 * np.abs(active.coef))[active.factor.support]
-    return np.sqrt(rounding**2 @ sizes**2) + rounding.diagonal() * penalty
+    if precise or isinstance(problem.rounding, float):
+        noise = (problem.precise if precise else problem.columns).noise
+        return np.full(len(coef), noise * math.sqrt(1 + coef.dot(coef)))
+    rows = problem.rounding.take(support, axis=0)
+    rounding = rows.take(support, axis=1)
+    squares = np.square(rounding).dot(coef * coef) + np.square(rows[:, -1])
+    return np.sqrt(squares) + rounding.diagonal() * np.abs(penalty)

@@ -14,7 +14,9 @@ from linreg.progress import Progress
 from linreg.solve.penalised.accuracy import accurate
 from linreg.solve.penalised.active_set import ActiveSet
 from linreg.solve.penalised.certificate import TOLERANCE, Attempts, Candidates
+from linreg.solve.penalised.factors import Root
 from linreg.solve.penalised.lasso_path import LassoPath
+from linreg.solve.penalised.pivoting import pivoted
 from linreg.solve.penalised.problem import Problem
 from linreg.solve.penalised.ridge import ridge_grid
 from linreg.solve.penalised.search import PathSearch
@@ -61,21 +63,35 @@ def solve_one(problems: Problems, penalty: float, l1_ratio: float) -> Solutions:
     if _trivial(problem):
         return _all_zero(problem, penalties)
     with np.errstate(all="ignore"), problem.columns.threads():
-        l1, l2 = problem.weights(penalties, l1_ratio)
-        if l1_ratio == 0 and problem.wide and problem.columns.rows is not None:
-            found, safe = _ridge(problem, l2), True
-        elif l1_ratio == 1 and problem.wide:
-            found, safe = LassoPath(problem).attempt(penalties), True
-        else:
-            search = PathSearch(problem.columns, screen=l1_ratio > 0)
-            if problem.wide and l1_ratio > 0:
-                _approach(search, l1, l2)
-            found = Attempts.of(search.solve(l1, l2))
-            square = found.squares[0]
-            safe = problem.wide or accurate(problem, search.active, search.support, square)
-    if safe and _gaps(problem, found)[0] <= TOLERANCE:
-        return _finished(problem, found, penalties, l1_ratio)
+        for found, safe in _tries(problem, penalties, l1_ratio):
+            if safe and _gaps(problem, found)[0] <= TOLERANCE:
+                return _finished(problem, found, penalties, l1_ratio)
     return _polished(problems, found, penalties, l1_ratio, to_last_digits=not problem.wide)
+
+
+def _tries(problem: Problem, penalty: Floats, l1_ratio: float) -> Iterator[tuple[Attempts, bool]]:
+    """Solutions in plain floats, the quickest first, and whether each is accurate enough."""
+    columns, (l1, l2) = problem.columns, problem.weights(penalty, l1_ratio)
+    if problem.wide and l1_ratio == 1:
+        yield LassoPath(problem).attempt(penalty), True
+        return
+    if problem.wide and l1_ratio == 0 and columns.rows is not None:
+        yield _ridge(problem, l2), True
+        return
+    if quick := pivoted(columns, l1[0], l2[0]):
+        coef, support, root = quick
+        found = Candidates.at(columns, coef[None], np.array([2 * np.vdot(root, root)]), l1, l2)
+        yield Attempts.of(found), accurate(problem, found, support, root)
+    search = PathSearch(columns, screen=l1_ratio > 0)
+    if problem.wide and l1_ratio > 0:
+        _approach(search, l1, l2)
+    found, factor = search.solve(l1, l2), search.active.factor
+    safe = (
+        problem.wide
+        or not isinstance(factor, Root)
+        or accurate(problem, found, search.support, factor.matrix)
+    )
+    yield Attempts.of(found), safe
 
 
 def _attempts(
@@ -131,7 +147,8 @@ def _polished(
     for slices in LADDER:
         problem = problems(slices)
         with np.errstate(all="ignore"), problem.columns.threads():
-            active, found = _solve_precisely(problem, coef[problem.used], penalty, l1_ratio)
+            active, candidates = _solve_precisely(problem, coef[problem.used], penalty, l1_ratio)
+            found, factor = Attempts.of(candidates), active.factor
             gap = _gaps(problem, found)[0]
             if gap < best:
                 best, coef[problem.used] = gap, active.coef
@@ -139,8 +156,9 @@ def _polished(
                 continue
             intercept = problem.precise.intercept(active.coef, active.low)
             certified = _finished(problem, found, penalty, l1_ratio, intercept)
-            support = active.factor.support
-            if not to_last_digits or accurate(problem, active, support, found.squares[0]):
+            if not to_last_digits or not isinstance(factor, Root):
+                break
+            if accurate(problem, candidates, factor.support, factor.matrix, precise=True):
                 break
     if certified is None:
         raise ConvergenceError(
@@ -154,13 +172,13 @@ def _polished(
 
 def _solve_precisely(
     problem: Problem, start: Floats, penalty: Floats, l1_ratio: float
-) -> tuple[ActiveSet, Attempts]:
+) -> tuple[ActiveSet, Candidates]:
     l1, l2 = problem.weights(penalty, l1_ratio)
     active = ActiveSet(problem.precise, start, np.zeros(len(start)))
     active.minimise(l1[0], l2[0])
     coef, spread = active.coef[None], np.array([active.spread()])
     error = problem.precise.error(coef)
-    return active, Attempts.of(Candidates(coef, active.gradient[None], error, spread, l1, l2))
+    return active, Candidates(coef, active.gradient[None], error, spread, l1, l2)
 
 
 def _gaps(problem: Problem, found: Attempts) -> Floats:

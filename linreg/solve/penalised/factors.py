@@ -212,20 +212,23 @@ def inverse_root(matrix: Floats) -> Floats:
     return result
 
 
+def plain_root(gram: Floats, spread: float) -> Floats | None:
+    """The inverse Cholesky factor, if the inverse has a trace below ``spread``."""
+    try:
+        root = np.linalg.inv(np.linalg.cholesky(gram).T)
+    except np.linalg.LinAlgError:
+        return None
+    return root if np.vdot(root, root) < spread else None
+
+
 def independent_root(gram: Floats, spread: float = TRUSTED_SPREAD) -> tuple[Integers, Floats]:
     """The columns clearly independent of those before them, and their inverse Cholesky factor."""
     size = len(gram)
     if size == 1:
         usable = int(gram[0, 0] * spread > 1)
         return np.arange(usable), 1 / np.sqrt(gram[:usable, :usable])
-    if size <= LEAF:
-        try:
-            root = np.linalg.inv(np.linalg.cholesky(gram).T)
-        except np.linalg.LinAlgError:
-            pass
-        else:
-            if np.vdot(root, root) < spread:
-                return np.arange(size), root
+    if size <= LEAF and (plain := plain_root(gram, spread)) is not None:
+        return np.arange(size), plain
     half = size // 2
     first, top = independent_root(gram[:half, :half], spread)
     projected = top.T @ gram[first, half:]
