@@ -40,7 +40,10 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):
             self,
             X,
             y,
-            skip_check_array=_are_ready(X, y),
+            skip_check_array=_is_ready(X)
+            and _is_ready(y, 1)
+            and len(X) == len(y)
+            and _is_finite(y),
             accept_sparse="csr",
             y_numeric=True,
             ensure_all_finite=False,
@@ -59,7 +62,8 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):
     def predict(self, X: Any) -> Floats:
         """``X @ coef_ + intercept_``."""
         check_is_fitted(self)
-        X = validate_data(self, X, accept_sparse="csr", reset=False)
+        ready = _is_ready(X) and _is_finite(X)
+        X = validate_data(self, X, skip_check_array=ready, accept_sparse="csr", reset=False)
         return X @ self.coef_ + self.intercept_
 
     @abstractmethod
@@ -79,11 +83,18 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):
         return state
 
 
-def _are_ready(X: Any, y: Any) -> bool:
+def _is_ready(array: Any, ndim: int = 2) -> bool:
     """Whether scikit-learn's conversion, a quarter of a small fit's time, has nothing to do."""
-    if not all(type(array) is np.ndarray and array.dtype == np.float64 for array in (X, y)):
-        return False
-    return X.ndim == 2 and X.size > 0 and y.shape == X.shape[:1] and bool(np.isfinite(y).all())
+    plain = type(array) is np.ndarray and array.dtype == np.float64
+    return plain and array.ndim == ndim and array.size > 0
+
+
+def _is_finite(array: Floats) -> bool:
+    """It may say no to huge values, which only sends them the long way."""
+    if array.flags.forc:
+        flat = array.ravel("K")
+        return math.isfinite(np.vdot(flat, flat))
+    return False
 
 
 def _dense(X: Any) -> Floats:
@@ -112,7 +123,7 @@ def _shortest(fit: Any) -> Floats:
     """The coefficients. Aliased columns share theirs out, so that the slopes are shortest."""
     coef = fit.solution.coef.copy()
     aliased = np.isnan(coef)
-    if not aliased.any():
+    if not np.count_nonzero(aliased):
         return coef
     coef[aliased] = 0.0
     free = np.column_stack(list(fit.solution.relations().values()))  # Moves that change no fit.

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from linreg.arrays import Floats
+from linreg.caching import cached
 from linreg.design import MAX_WIDE_COLUMNS, Design, build_design
 from linreg.errors import InputError
 from linreg.fit.base import Fit
@@ -21,7 +21,7 @@ from linreg.solve.penalised.regression import Regression
 VANISHING_PENALTY = 1e-17
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sample:
     """The arguments that every linreg fitter starts with. A search and its fit share one pass."""
 
@@ -38,7 +38,7 @@ class Sample:
     def n_rows(self) -> int:
         return len(self.y) if self.weights is None else int(np.count_nonzero(self.weights))
 
-    @cached_property
+    @cached
     def design(self) -> Design:
         design = build_design(
             self.X,
@@ -50,7 +50,7 @@ class Sample:
         self._require_complete(design.matrix.n_rows)
         return design
 
-    @cached_property
+    @cached
     def regression(self) -> Regression:
         return Regression(self.design, self.X.shape[1], self.intercept, standardize=False)
 

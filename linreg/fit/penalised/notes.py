@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from linreg.arrays import Booleans
 from linreg.design import Recipe
 from linreg.fit.notes import LISTED
@@ -13,7 +11,7 @@ from linreg.solve.penalised.cross_validation import ErrorCurve
 
 
 def aliasing_notes(recipe: Recipe, aliased: Booleans) -> Iterator[str]:
-    if positions := np.flatnonzero(aliased).tolist():
+    if positions := aliased.nonzero()[0].tolist():
         names = ", ".join(f"'{recipe.names[position]}'" for position in positions[:LISTED])
         rest = f" and {len(positions) - LISTED:,} more" if len(positions) > LISTED else ""
         yield (

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from linreg.arrays import Floats, Integers
+from linreg.arrays import Floats, Integers, largest
 from linreg.solve.extended import EPSILON
 from linreg.solve.penalised.certificate import Candidates
 from linreg.solve.penalised.problem import Problem
@@ -33,20 +33,23 @@ def accurate(
     slack = gradient[support] - penalty
     if len(support) < len(gradient) - 1 and _support_in_doubt(found, support, slack, precise):
         return False
+    raw, deviations = problem.means, problem.deviations
+    means, level = raw[problem.used[support]] / deviations[support], raw[-1] / deviations[-1]
+    square = max(gradient.item(-1) - found.coef[0].dot(gradient[:-1]), 0.0)
+    deviation = max(math.sqrt(square / problem.n_rows), EPSILON)
+    cancelled = 0.0 if precise else 8 * EPSILON * (abs(level) + np.abs(means).dot(np.abs(coef)))
+    # No combination is further off than this many of its standard errors at a deviation of 1.
+    miss = math.sqrt(slack.dot(slack)) + math.sqrt(len(slack)) * found.error.item()
+    if math.sqrt(found.spread.item()) * miss + cancelled <= COEFFICIENT_TOLERANCE * deviation:
+        return True
     # Each coefficient, and then the intercept, is a combination of the root's rows.
-    scaled, deviations = problem.means, problem.deviations
-    means = scaled[problem.used[support]] / deviations[support]
-    level = scaled.item(-1) / deviations.item(-1)
     combinations = np.concatenate([root, means.dot(root)[None]])
     values = np.concatenate([coef, [level - means.dot(coef)]])
     variances = np.vecdot(combinations, combinations)
     variances[-1] += 1.0
-    square = max(gradient.item(-1) - found.coef[0].dot(gradient[:-1]), 0.0)
-    deviation = max(math.sqrt(square / problem.n_rows), EPSILON)
     allowed = COEFFICIENT_TOLERANCE * np.maximum(np.abs(values), deviation * np.sqrt(variances))
     allowed -= np.abs(combinations.dot(slack.dot(root)))
-    if not precise:
-        allowed[-1] -= 8 * EPSILON * (abs(level) + np.abs(means).dot(np.abs(coef)))
+    allowed[-1] -= cancelled
     pulls = _gradient_errors(problem, support, coef, penalty, precise)
     if len(pulls) > PROBES:
         # Random signs give the same lengths to within a small factor, in O(k²).
@@ -60,11 +63,11 @@ def accurate(
 
 def _support_in_doubt(found: Candidates, support: Integers, slack: Floats, precise: bool) -> bool:
     """A column that is nearly a copy of another can take its place for next to no gain."""
-    doubt = 2 * (found.error.item() + max(map(abs, slack.tolist())))
+    doubt = 2 * (found.error.item() + largest(np.abs(slack)))
     excess = np.abs(found.gradient[0, :-1]) - found.l1[0] * (1 + 8 * EPSILON)
     excess[support] = -np.inf
     # A tie that extended precision cannot break is a real one, and either choice is right.
-    return bool(np.count_nonzero(excess > (doubt if precise else -doubt)))
+    return largest(excess) > (doubt if precise else -doubt)
 
 
 def _gradient_errors(

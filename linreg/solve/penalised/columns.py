@@ -63,7 +63,7 @@ class Columns(ABC):
 
     def error(self, coef: Floats) -> Floats:
         """A bound on the error in each entry of ``gradient(coef)``."""
-        return self.noise * (1 + np.abs(coef).sum(axis=-1, keepdims=True))
+        return self.noise * (1 + np.add.reduce(np.abs(coef), axis=-1, keepdims=True))
 
 
 class RoundedColumns(Columns):

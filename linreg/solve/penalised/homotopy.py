@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from linreg.arrays import Floats, Integers
-from linreg.solve.penalised.columns import RoundedColumns, residual_weights, threads_for
+from linreg.solve.penalised.columns import RoundedColumns, residual_weights
 from linreg.solve.penalised.tableau import Tableau
+from linreg.threads import threads_for
 
 # Up to this many columns, a stage takes them all.
 WHOLE_SIZE = 256

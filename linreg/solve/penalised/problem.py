@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from linreg.arrays import Floats, Integers, Rows
+from linreg.caching import cached
 from linreg.solve.penalised.certificate import Attempts
 from linreg.solve.penalised.columns import RoundedColumns
 from linreg.solve.penalised.precise import PreciseColumns
@@ -24,7 +24,7 @@ LARGEST_ROOT_L2 = 1e50
 LEAST_WEIGHT = 1e-100
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Problem:
     """The predictors that vary, and the response, each scaled to unit length.
 
@@ -59,7 +59,7 @@ class Problem:
     factors: Floats
     carrier: int | None = None
 
-    @cached_property
+    @cached
     def precise(self) -> PreciseColumns:
         return self.make_precise()
 
@@ -67,7 +67,7 @@ class Problem:
     def wide(self) -> bool:
         return len(self.used) >= self.n_rows
 
-    @property
+    @cached
     def deviations(self) -> Floats:
         return self.norms / self.root_weight
 
@@ -82,30 +82,33 @@ class Problem:
 
     def objective(self, solved: Solutions, penalty: float, l1_ratio: float) -> float:
         """The objective of the first solution, in the units of the data."""
-        sizes = np.abs(solved.slopes[0, self.used]) * (self.factors * self.deviations[:-1])
+        sizes = np.abs(solved.slopes[0][self.used]) * (self.factors * self.deviations[:-1])
+        share = solved.unexplained.item(0)
+        error = math.sqrt(share) * self.baseline if share > 0 else 0.0
         with np.errstate(over="ignore"):
-            error = np.square(np.fmax(solved.unexplained[0], 0.0) ** 0.5 * self.baseline)
-            ridge = np.square(math.sqrt(penalty * (1 - l1_ratio)) * sizes).sum()
-            return float(error + penalty * l1_ratio * sizes.sum() + ridge)
+            ridge = math.sqrt(penalty * (1 - l1_ratio)) * sizes
+            return float(error * error + penalty * l1_ratio * sizes.sum() + ridge.dot(ridge))
 
     def lasso_scales(self, penalties: Floats) -> Floats:
         """The multiples of ``factors`` that weigh the absolute coefficients."""
-        return penalties / (2 * self.deviations[-1])
+        return penalties / (2 * self.deviations.item(-1))
 
     def weights(
         self, penalties: Floats, l1_ratio: float, places: Rows = slice(None)
     ) -> tuple[Floats, Floats]:
-        """The solver's ``l1`` and ``l2`` on those columns, a row for each penalty."""
+        """The solver's ``l1`` and ``l2`` on those columns, a row for each penalty.
+
+        They may overflow on the way, so callers silence that.
+        """
         factors = self.factors[places]
         l1 = l2 = np.zeros((len(penalties), len(factors)))
-        with np.errstate(over="ignore"):
-            if l1_ratio > 0:
-                l1 = self.lasso_scales(penalties * l1_ratio)[:, None] * factors
-                np.minimum(np.maximum(l1, LEAST_WEIGHT, out=l1), LARGEST_L1, out=l1)
-            if l1_ratio < 1:
-                l2 = _root_l2(penalties, l1_ratio, factors)
-                np.minimum(np.maximum(l2, math.sqrt(LEAST_WEIGHT), out=l2), LARGEST_ROOT_L2, out=l2)
-                l2 *= l2
+        if l1_ratio > 0:
+            l1 = self.lasso_scales(penalties * l1_ratio)[:, None] * factors
+            np.minimum(np.maximum(l1, LEAST_WEIGHT, out=l1), LARGEST_L1, out=l1)
+        if l1_ratio < 1:
+            l2 = _root_l2(penalties, l1_ratio, factors)
+            np.minimum(np.maximum(l2, math.sqrt(LEAST_WEIGHT), out=l2), LARGEST_ROOT_L2, out=l2)
+            l2 *= l2
         return l1, l2
 
     def solutions(self, found: Attempts, penalties: Floats, l1_ratio: float) -> Solutions:
@@ -116,7 +119,7 @@ class Problem:
             slopes = self._slopes(found.coef, places, penalties, l1_ratio)
             levels = self.offsets[-1] - slopes.dot(self.offsets[used])
             intercepts = self.centre[-1] - slopes.dot(self.centre[used]) + levels
-        require_finite(intercepts)  # A slope out of range makes its intercept so too.
+        require_finite(intercepts, slopes)
         if len(used) < len(self.centre) - 1:
             slopes, some = np.zeros((len(slopes), len(self.centre) - 1)), slopes
             slopes[:, used] = some

@@ -48,7 +48,7 @@ class Regression:
             n_predictors >= min(self.matrix.n_rows, MAX_COLUMNS + 1)
         )
         self._moments: Moments | None = None
-        self._plain = functools.cache(lambda: source.total(Measure(2, True, weighted=False)))
+        self._unweighted: Moments | None = None
         self.problems = self.from_rows(self.matrix) if self.by_rows else self.from_moments()
 
     @property
@@ -132,6 +132,16 @@ class Regression:
 
     def _problems(self, build: Callable[[int, bool], Problem]) -> Problems:
         intercept, standardize = self.intercept, self.standardize
-        return functools.cache(
-            lambda slices: with_scales(functools.partial(build, slices), intercept, standardize)
-        )
+        made: dict[int, Problem] = {}
+
+        def problem(slices: int) -> Problem:
+            if slices not in made:
+                made[slices] = with_scales(functools.partial(build, slices), intercept, standardize)
+            return made[slices]
+
+        return problem
+
+    def _plain(self) -> Moments:
+        if self._unweighted is None:
+            self._unweighted = self.source.total(Measure(2, True, weighted=False))
+        return self._unweighted

@@ -8,7 +8,6 @@ from linreg.arrays import Floats, Integers
 from linreg.solve.penalised.active_set import ActiveSet
 from linreg.solve.penalised.certificate import Attempts, Candidates
 from linreg.solve.penalised.columns import RoundedColumns
-from linreg.solve.penalised.factors import Root
 
 # Past this many columns, the search works on a promising few and checks the rest afterwards.
 SCREENED_SIZE = 300
@@ -103,14 +102,12 @@ class PathSearch:
     def _follow(self, l1: Floats, l2: Floats, coef: Floats, spread: Floats) -> None:
         active, done = self.active, 0
         while done < len(l1):
-            before = active.factor.support
             active.minimise(l1[done], l2[done])
             coef[done], spread[done] = active.coef, active.spread()
             done += 1
-            support = active.factor.support
-            settled = support is before and not l2[done - 1].any()
-            if done < len(l1) and (settled or len(support) <= SMALL_SUPPORT):
-                ahead = slice(done, done + LOOK_AHEAD)
+            few = len(active.factor.support) <= SMALL_SUPPORT
+            ahead = slice(done, done + LOOK_AHEAD)
+            if done < len(l1) and few and l2[ahead][-1].min() > active.columns.resolution:
                 found, spreads = self._on_same_support(l1[ahead], l2[ahead])
                 coef[done : done + len(found)] = found
                 spread[done : done + len(found)] = spreads[: len(found)]
@@ -119,19 +116,13 @@ class PathSearch:
     def _on_same_support(self, l1: Floats, l2: Floats) -> tuple[Floats, Floats]:
         """The solutions for as many of these penalties as leave the support and signs alone."""
         active = self.active
-        factor, support, signs = active.factor, active.factor.support, active.signs
+        support, signs = active.factor.support, active.signs
         coef = np.repeat(active.coef[None], len(l1), axis=0)
         slack = (active.gradient[:-1] - l1 * signs - l2 * active.coef)[:, support]
-        if isinstance(factor, Root) and not l2.any():
-            coef[:, support] += factor.solve(slack)
-            spread = np.full(len(l1), active.spread())
-        elif l2.min() > active.columns.resolution:
-            hessians = l2[:, support, None] * np.eye(len(support))
-            hessians += active.columns.block(support, support)
-            coef[:, support] += np.linalg.solve(hessians, slack[..., None])[..., 0]
-            spread = active.spread() * active.l2[0] / l2[:, 0]
-        else:
-            return coef[:0], np.empty(0)
+        hessians = l2[:, support, None] * np.eye(len(support))
+        hessians += active.columns.block(support, support)
+        coef[:, support] += np.linalg.solve(hessians, slack[..., None])[..., 0]
+        spread = active.spread() * active.l2[0] / l2[:, 0]
         outside = np.abs(active.columns.gradient(coef)[:, :-1]) > l1
         wrong = np.where(signs == 0, outside, coef * signs <= 0).any(axis=1)
         return coef[: np.append(wrong, True).argmax()], spread

@@ -12,7 +12,7 @@ from linreg.design.matrix import Matrix
 from linreg.solve.coordinates import Coordinates
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Solutions:
     """One solution for each of some penalties.
 

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from linreg.arrays import Booleans, Floats, Integers
+from linreg.arrays import Booleans, Floats, Integers, largest
 from linreg.design.matrix import Matrix, Numbers
 from linreg.solve.coordinates import Coordinates
 from linreg.solve.cross_products import ROUNDED
@@ -30,7 +30,8 @@ def with_scales(build: Callable[[bool], Problem], intercept: bool, standardize: 
     """The problem with its penalty's scales. ``build`` makes it, centred or not."""
     if not standardize:
         problem = build(intercept)
-        return replace(problem, factors=1 / problem.deviations[:-1])
+        problem.factors = 1 / problem.deviations[:-1]
+        return problem
     centred = build(True)
     if intercept:
         return centred
@@ -53,39 +54,43 @@ def from_moments(
     moments = moments_at(slices) if centred else moments_at(slices).about_zero()
     own, sums = moments.coordinates, moments.products[0]
     _, norms, correlations = moments.centred(centred)
-    offsets = sums[0, 1:] / sums[0, 0] * centred
-    lengths = np.ldexp(norms, -own.exponents[1:] - own.weight_exponent)
+    weight = sums.item(0)
+    offsets, exponents = sums[0, 1:] / weight * centred, own.exponents[1:]
+    lengths = np.ldexp(norms, -own.weight_exponent - exponents)
     rounding = _centred_rounding(moments.rounding, np.abs(offsets))
-    doubtful = rounding.diagonal() > VARIANCE_TOLERANCE * lengths**2
-    if doubtful.any() and moments.slices < DECIDING_SLICES:
-        return from_moments(moments_at, plain, moments.slices + 1, centred)
-    centre = np.ldexp(own.shift, own.exponents)[1:]
-    root_weight = math.ldexp(math.sqrt(sums[0, 0]), own.weight_exponent)
-    norms[rounding.diagonal() > lengths**2 / 16] = 0.0
+    squares = lengths * lengths
+    if np.count_nonzero(rounding.diagonal() > VARIANCE_TOLERANCE * squares):
+        if moments.slices < DECIDING_SLICES:
+            return from_moments(moments_at, plain, moments.slices + 1, centred)
+        norms[rounding.diagonal() > squares / 16] = 0.0
+    centre, offsets = np.ldexp(own.shift[1:], exponents), np.ldexp(offsets, exponents)
+    root_weight = math.ldexp(math.sqrt(weight), own.weight_exponent)
     # Taking a mean off in floats costs up to a digit, past which `centred` uses the expansion.
     cancelled = np.minimum(np.sqrt(sums.diagonal()[1:]), 4 * lengths)
-    offsets = np.ldexp(offsets, own.exponents[1:])
     used = _varying(norms / root_weight, centre + offsets, lambda these: _vary(plain(), these))
-    kept = np.concatenate([used, [-1]])
-    if len(kept) < len(norms):
+    if len(used) < len(norms) - 1:
+        kept = np.append(used, -1)
         square = np.ix_(kept, kept)
         correlations, rounding = correlations[square], rounding[square]
-    inverse = 1 / np.where(norms > 0, lengths, np.inf)[kept]
-    cancelled = cancelled[kept] * inverse
+        norms, lengths, cancelled = norms[kept], lengths[kept], cancelled[kept]
+    if not norms[-1]:
+        lengths[-1] = np.inf
+    inverse = np.reciprocal(lengths)
+    cancelled *= inverse
     rounding *= inverse[:, None] * inverse
     rounding += (EPSILON * cancelled)[:, None] * cancelled + 4 * EPSILON * np.abs(correlations)
-    columns = GramColumns(correlations, float(rounding.max()) + 4 * EPSILON)
+    columns = GramColumns(correlations, largest(rounding) + 4 * EPSILON)
     return Problem(
         columns,
         used,
         centre,
         offsets,
-        norms[kept],
+        norms,
         root_weight,
         moments.n_rows,
         rounding,
         int(own.exponents[-1]),
-        lambda: precise_from_moments(columns, moments.select(used), norms[kept], centred),
+        lambda: precise_from_moments(columns, moments.select(used), norms, centred),
         np.ones(len(used)),
     )
 
@@ -145,11 +150,12 @@ def _varying(deviations: Floats, means: Floats, vary: Callable[[Integers], Boole
     Heavy rows can hide what the others show, and whole numbers have no rounding, so ``vary``
     takes a closer look at any that only just move.
     """
-    varying = deviations[:-1] > ROUNDED * np.abs(means[:-1])
-    doubtful = np.flatnonzero(~varying & (deviations[:-1] > 0))
-    if len(doubtful):
-        varying[doubtful] = vary(doubtful)
-    return np.flatnonzero(varying)
+    varying = (deviations > ROUNDED * np.abs(means))[:-1]
+    if np.count_nonzero(varying) < len(varying):
+        doubtful = np.flatnonzero(~varying & (deviations[:-1] > 0))
+        if len(doubtful):
+            varying[doubtful] = vary(doubtful)
+    return varying.nonzero()[0]
 
 
 def _vary(plain: Moments, predictors: Integers) -> Booleans:
