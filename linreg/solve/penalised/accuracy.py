@@ -11,6 +11,7 @@ import numpy as np
 
 from linreg.arrays import Floats, Integers, largest
 from linreg.solve.extended import EPSILON
+from linreg.solve.penalised.active_set import TIE
 from linreg.solve.penalised.certificate import Candidates
 from linreg.solve.penalised.problem import Problem
 
@@ -31,7 +32,7 @@ def accurate(
     coef, gradient = found.coef[0][support], found.gradient[0]
     penalty = np.copysign(found.l1[0][support], coef) + found.l2[0][support] * coef
     slack = gradient[support] - penalty
-    if len(support) < len(gradient) - 1 and _support_in_doubt(found, support, slack, precise):
+    if len(support) < len(gradient) - 1 and _support_in_doubt(found, support, slack):
         return False
     raw, deviations = problem.means, problem.deviations
     means, level = raw[problem.used[support]] / deviations[support], raw[-1] / deviations[-1]
@@ -61,13 +62,16 @@ def accurate(
     return np.count_nonzero(np.sqrt(np.vecdot(errors, errors)) <= allowed) == len(allowed)
 
 
-def _support_in_doubt(found: Candidates, support: Integers, slack: Floats, precise: bool) -> bool:
-    """A column that is nearly a copy of another can take its place for next to no gain."""
-    doubt = 2 * (found.error.item() + largest(np.abs(slack)))
-    excess = np.abs(found.gradient[0, :-1]) - found.l1[0] * (1 + 8 * EPSILON)
+def _support_in_doubt(found: Candidates, support: Integers, slack: Floats) -> bool:
+    """A column that is nearly a copy of another can take its place for next to no gain.
+
+    A tie to the last digits of the weights is a real one, and either choice is right.
+    """
+    l1 = found.l1[0]
+    unmet = max(largest(np.abs(slack) - TIE * l1[support]), 0.0)
+    excess = np.abs(found.gradient[0, :-1]) - l1 * (1 + 4 * TIE)
     excess[support] = -np.inf
-    # A tie that extended precision cannot break is a real one, and either choice is right.
-    return largest(excess) > (doubt if precise else -doubt)
+    return largest(excess) > -2 * (found.error.item() + unmet)
 
 
 def _gradient_errors(

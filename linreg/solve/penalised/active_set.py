@@ -24,8 +24,10 @@ ROUNDS_PER_COLUMN = 10
 # A new factor takes about as long as one round for every so many columns on the support.
 COLUMNS_PER_ROUND = 25
 LEAST_KEPT = 32
-# An exchange that saves less of the penalty than this is a tie, as between equal columns.
+# An exchange that saves this much of the penalty is worth making, whatever the rounding.
 LEAST_GAIN = 2.0**-40
+# The weights are rounded, so a pull this close to its weight, relatively, is tied with it.
+TIE = 4 * EPSILON
 # Two passes of Gram-Schmidt make a vector orthogonal; a third covers an inexact root.
 ORTHOGONAL_PASSES = 3
 
@@ -63,7 +65,7 @@ class ActiveSet:
     def minimise(self, l1: Floats, l2: Floats) -> None:
         """Get as near to the minimum as rounding allows. The caller certifies the result."""
         self.l1, self.l2 = l1, l2
-        self._signed, self._least_pull = np.count_nonzero(l1) > 0, l1 * (1 + 8 * EPSILON)
+        self._signed, self._least_pull = np.count_nonzero(l1) > 0, l1 * (1 + 2 * TIE)
         if not self._factored or (np.count_nonzero(l2) and not self._keep_factor()):
             self._refactor()
         barred = np.zeros(self.columns.size, dtype=bool)
@@ -243,20 +245,30 @@ class ActiveSet:
         self.factor.extend(chosen[-1:], unit[:-1], unit[-1:])
         return None
 
+    def _gains(self, chosen: Integers, direction: Floats, length: float) -> bool:
+        """Whether to go so far along a direction that barely changes the fit, onto a new column."""
+        signs = np.append(self.signs[chosen[:-1]], np.sign(direction[-1]))
+        rates = self.l1[chosen] * signs * direction
+        if rates.sum() < -LEAST_GAIN * np.abs(rates).sum():
+            return True
+        # The penalty is all but level, so what little the fit changes may decide.
+        pulls = (self.gradient[:-1] - self.l2 * self.coef)[chosen]
+        doubt = self.columns.error(self.coef)[0] + TIE * self.l1[chosen]
+        gain = pulls @ direction - rates.sum() - doubt @ np.abs(direction)
+        return bool(2 * gain > length * self.columns.resolution * (direction @ direction))
+
     def _force_in(self, column: int) -> bool:
         """Admit a column, in exchange for another if the support already spans it."""
         sign, support = np.sign(self.gradient[column]), self.factor.support
         direction = self._add_with_care(column)
         if direction is not None:
-            # The fit stays the same along this direction, and only the penalty changes.
             direction *= sign
             chosen = np.append(support, column)
-            rates = self.l1[chosen] * np.append(self.signs[support], sign) * direction
             shrinking = self.signs[support] * direction[:-1] < 0
-            if rates.sum() >= -LEAST_GAIN * np.abs(rates).sum():
-                return False
             reach = np.full(len(support), np.inf)
             np.divide(-self.coef[support], direction[:-1], out=reach, where=shrinking)
+            if not self._gains(chosen, direction, reach.min(initial=np.inf)):
+                return False
             self._move(chosen, reach.min() * direction)
             self._drop(np.arange(len(support)) == reach.argmin())
             self.signs[column] = sign
