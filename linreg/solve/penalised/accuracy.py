@@ -11,7 +11,6 @@ import numpy as np
 
 from linreg.arrays import Floats, Integers, largest
 from linreg.solve.extended import EPSILON
-from linreg.solve.penalised.active_set import TIE
 from linreg.solve.penalised.certificate import Candidates
 from linreg.solve.penalised.problem import Problem
 
@@ -32,7 +31,9 @@ def accurate(
     coef, gradient = found.coef[0][support], found.gradient[0]
     penalty = np.copysign(found.l1[0][support], coef) + found.l2[0][support] * coef
     slack = gradient[support] - penalty
-    if len(support) < len(gradient) - 1 and _support_in_doubt(found, support, slack):
+    if len(support) < len(gradient) - 1 and _support_in_doubt(
+        problem, found, support, slack, precise
+    ):
         return False
     raw, deviations = problem.means, problem.deviations
     means, level = raw[problem.used[support]] / deviations[support], raw[-1] / deviations[-1]
@@ -62,16 +63,17 @@ def accurate(
     return np.count_nonzero(np.sqrt(np.vecdot(errors, errors)) <= allowed) == len(allowed)
 
 
-def _support_in_doubt(found: Candidates, support: Integers, slack: Floats) -> bool:
-    """A column that is nearly a copy of another can take its place for next to no gain.
-
-    A tie to the last digits of the weights is a real one, and either choice is right.
-    """
-    l1 = found.l1[0]
-    unmet = max(largest(np.abs(slack) - TIE * l1[support]), 0.0)
-    excess = np.abs(found.gradient[0, :-1]) - l1 * (1 + 4 * TIE)
+def _support_in_doubt(
+    problem: Problem, found: Candidates, support: Integers, slack: Floats, precise: bool
+) -> bool:
+    """A column that is nearly a copy of another can take its place for next to no gain."""
+    excess = np.abs(found.gradient[0, :-1]) - found.l1[0]
+    if precise:
+        # A tie that extended precision shows is a real one, and either choice is right.
+        ties = problem.precise.ties(found.coef[0], found.gradient[0], found.l1[0])
+        excess[np.abs(excess) <= 4 * ties] = -np.inf
     excess[support] = -np.inf
-    return largest(excess) > -2 * (found.error.item() + unmet)
+    return largest(excess) > -2 * (found.error.item() + largest(np.abs(slack)))
 
 
 def _gradient_errors(

@@ -15,7 +15,7 @@ import numpy as np
 from linreg.arrays import Booleans, Floats, Integers
 from linreg.rounding import two_sum
 from linreg.solve.extended import EPSILON
-from linreg.solve.penalised.columns import Columns, residual_weights
+from linreg.solve.penalised.columns import TIE, Columns, residual_weights
 from linreg.solve.penalised.factors import Kernel, Root
 
 FIRST_BATCH = 8
@@ -26,8 +26,6 @@ COLUMNS_PER_ROUND = 25
 LEAST_KEPT = 32
 # An exchange that saves this much of the penalty is worth making, whatever the rounding.
 LEAST_GAIN = 2.0**-40
-# The weights are rounded, so a pull this close to its weight, relatively, is tied with it.
-TIE = 4 * EPSILON
 # Two passes of Gram-Schmidt make a vector orthogonal; a third covers an inexact root.
 ORTHOGONAL_PASSES = 3
 
@@ -253,7 +251,8 @@ class ActiveSet:
             return True
         # The penalty is all but level, so what little the fit changes may decide.
         pulls = (self.gradient[:-1] - self.l2 * self.coef)[chosen]
-        doubt = self.columns.error(self.coef)[0] + TIE * self.l1[chosen]
+        doubt = self.columns.ties(self.coef, self.gradient, self.l1)[chosen]
+        doubt += self.columns.error(self.coef)
         gain = pulls @ direction - rates.sum() - doubt @ np.abs(direction)
         return bool(2 * gain > length * self.columns.resolution * (direction @ direction))
 

@@ -6,6 +6,7 @@ length. The response is always the last column.
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 
@@ -18,6 +19,10 @@ from linreg.threads import threads_for
 
 # The error to allow for in a BLAS product of two unit vectors.
 PRODUCT_NOISE = 2 * SUM_GROWTH * EPSILON
+# The weights are rounded, so a pull this close to its weight, relatively, is tied with it.
+TIE = 4 * EPSILON
+# No wider tie than this could be certified.
+WIDEST_TIE = 1e-6
 # With fewer rows than this, a product is quicker to make again than to look up.
 LEAST_REUSED = 128
 
@@ -34,12 +39,15 @@ class Columns(ABC):
         unit of its squared coefficients.
     rows
         ``[Z, t]'``, where it is held.
+    blur
+        How far the rounding that a predictor came with can move its product with a unit vector.
     """
 
     size: int
     noise: float
     resolution = 128 * EPSILON
     rows: Floats | None = None
+    blur: Floats | float = 0.0
 
     @abstractmethod
     def times(self, vectors: Floats) -> Floats:
@@ -64,6 +72,11 @@ class Columns(ABC):
     def error(self, coef: Floats) -> Floats:
         """A bound on the error in each entry of ``gradient(coef)``."""
         return self.noise * (1 + np.add.reduce(np.abs(coef), axis=-1, keepdims=True))
+
+    def ties(self, coef: Floats, gradient: Floats, l1: Floats) -> Floats:
+        """How far each pull may pass its weight by rounding alone, as with inches beside metres."""
+        length = math.sqrt(max(gradient[-1] - coef.dot(gradient[:-1]), 0.0))
+        return TIE * l1 + np.minimum(self.blur * length, WIDEST_TIE * l1)
 
 
 class RoundedColumns(Columns):

@@ -72,13 +72,14 @@ def _scorers(regression: Regression, folds: Folds) -> tuple[list[float], list[Sc
             weights = [float(shares[rows].sum()) for rows in split]
             return weights, [functools.partial(_by_rows, regression, matrix, r) for r in split]
 
-    @functools.cache
+    made: dict[int, Splits] = {}
+
     def splits(slices: int) -> Splits:
-        if regression.enough(slices) != slices:
-            return splits(regression.enough(slices))
-        found = Splits(regression.source, folds, slices, regression.centred)
-        regression.remember(found.whole)
-        return found
+        if slices not in made:
+            found = Splits(regression.source, folds, regression.measure(slices))
+            regression.remember(found.whole)
+            made.update(dict.fromkeys((slices, found.whole.slices), found))
+        return made[slices]
 
     weights = _fold_weights(splits(1).held_out)
     return weights, [

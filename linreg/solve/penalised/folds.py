@@ -13,6 +13,7 @@ from linreg.arrays import Integers
 from linreg.design.matrix import Matrix, Source
 from linreg.errors import InputError
 from linreg.solve.extended import EPSILON
+from linreg.solve.measure import Measure
 from linreg.solve.moments import Moments, coordinates_for, moments_of
 
 # The products of all folds together: about 2.5 GB with their error terms and running sums.
@@ -66,8 +67,8 @@ class FoldMoments:
 class Splits:
     """The moments of each fold, of all the other folds together, and of the whole."""
 
-    def __init__(self, source: Source, folds: Folds, slices: int, centre: bool) -> None:
-        found = source.total(functools.partial(_fold_moments, folds, slices, centre)).by_label
+    def __init__(self, source: Source, folds: Folds, measure: Measure) -> None:
+        found = source.total(functools.partial(_fold_moments, folds, measure)).by_label
         require_two(len(found))
         self.held_out = held_out = [found[label] for label in sorted(found)]
         # Adding the others, where subtracting from the whole would cancel digits.
@@ -106,16 +107,22 @@ def _sum(first: Moments, second: Moments) -> Moments:
     )
 
 
-def _fold_moments(folds: Folds, slices: int, centre: bool, matrix: Matrix) -> FoldMoments:
+def _fold_moments(folds: Folds, measure: Measure, matrix: Matrix) -> FoldMoments:
     split = folds.split(matrix)
     _check_size(len(split), matrix.width)
-    shared = coordinates_for(matrix, slices, centre)
-    return FoldMoments(
-        {
-            label: moments_of(matrix.take(rows), slices, centre, shared)
+
+    def each(slices: int) -> dict[Any, Moments]:
+        shared = coordinates_for(matrix, slices, measure.centre)
+        return {
+            label: moments_of(matrix.take(rows), slices, measure.centre, shared)
             for label, rows in split.items()
         }
-    )
+
+    found = each(measure.slices)
+    if measure.slices > 1 or measure.n_partitions == 1:
+        return FoldMoments(found)
+    will_do = measure._will_do(functools.reduce(_sum, found.values()))
+    return FoldMoments(found if will_do else each(2))
 
 
 def _check_size(count: int, width: int) -> None:

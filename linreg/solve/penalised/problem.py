@@ -10,6 +10,7 @@ import numpy as np
 
 from linreg.arrays import Floats, Integers, Rows
 from linreg.caching import cached
+from linreg.solve.extended import EPSILON
 from linreg.solve.penalised.certificate import Attempts
 from linreg.solve.penalised.columns import RoundedColumns
 from linreg.solve.penalised.precise import PreciseColumns
@@ -61,7 +62,9 @@ class Problem:
 
     @cached
     def precise(self) -> PreciseColumns:
-        return self.make_precise()
+        precise, sizes = self.make_precise(), self.means[self.used] / self.deviations[:-1]
+        precise.blur = 2 * EPSILON * np.hypot(1.0, sizes) / math.sqrt(self.n_rows)
+        return precise
 
     @property
     def wide(self) -> bool:

@@ -60,9 +60,8 @@ class Regression:
         """For a whole search: once woken, BLAS's idle threads spin and slow the rest."""
         return threads_for(0 if self.matrix is None else self.matrix.n_rows * self.matrix.width)
 
-    def enough(self, slices: int) -> int:
-        """Reading partitions again costs more than starting with the precise pass."""
-        return max(slices, 2) if self.source.lazy else slices
+    def measure(self, slices: int) -> Measure:
+        return Measure(slices, self.centred, n_partitions=self.source.n_partitions)
 
     def remember(self, moments: Moments) -> None:
         if self._moments is None or moments.slices > self._moments.slices:
@@ -70,7 +69,7 @@ class Regression:
 
     def moments_at(self, slices: int) -> Moments:
         if self._moments is None or self._moments.slices < slices:
-            self._moments = self.source.total(Measure(self.enough(slices), self.centred))
+            self._moments = self.source.total(self.measure(slices))
         return self._moments
 
     def from_moments(self, moments_at: Callable[[int], Moments] | None = None) -> Problems:
