@@ -41,7 +41,7 @@ def unaided(monkeypatch):
     monkeypatch.delattr(search.PathSearch, "attempt")
 
 
-@pytest.mark.parametrize("shape", [(30, 20), (20, 60), (60, 900), (150, 500), (400, 270)])
+@pytest.mark.parametrize("shape", [(30, 20), (20, 60), (60, 900), (150, 500), (1000, 400)])
 @pytest.mark.parametrize("seed", range(2))
 def test_paths_with_drops_match_least_angle_regression(unaided, shape, seed):
     on = assert_follows_lars(*chained(seed, *shape)) != 0

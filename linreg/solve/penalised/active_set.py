@@ -14,7 +14,6 @@ import numpy as np
 
 from linreg.arrays import Booleans, Floats, Integers
 from linreg.rounding import two_sum
-from linreg.solve.extended import EPSILON
 from linreg.solve.penalised.columns import TIE, Columns, residual_weights
 from linreg.solve.penalised.factors import Kernel, Root
 

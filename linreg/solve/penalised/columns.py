@@ -127,7 +127,7 @@ class RowColumns(RoundedColumns):
         self._kernel: tuple[Floats, Floats] | None = None
 
     def times(self, vectors: Floats) -> Floats:
-        used = (vectors if vectors.ndim == 1 else vectors.any(axis=0)).nonzero()[0]
+        used = np.nonzero(vectors if vectors.ndim == 1 else vectors.any(axis=0))[0]
         if 4 * len(used) < self.size:
             return self.combined(used, vectors[..., used])
         return vectors @ self.rows @ self.rows.T

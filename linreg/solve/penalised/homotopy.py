@@ -19,10 +19,11 @@ from linreg.threads import threads_for
 
 # Up to this many columns, a stage takes them all.
 WHOLE_SIZE = 256
-# A stage's knots should take about as long as the look at all the columns.
+# A stage's knots should take about as long as its tableau and the look at all the columns.
 LEAST_STAGE = 32
-CELLS_PER_SQUARED_KNOT = 256
-SPARE_PER_KNOT = 2.5
+CELLS_PER_SQUARED_KNOT = 1024
+SUPPORT_PER_KNOT = 5
+SPARE_PER_KNOT = 3.5
 # A gradient seldom gains on its limit faster than this root of time. While none does, the root
 # is doubled, since correlated columns can stay close to their limits for long.
 GAINING_ROOT = 3.0
@@ -64,6 +65,7 @@ class Homotopy:
         done = 0
         while done < len(times) and self._knots_left > 0:
             support, signs, inverse = self._support()
+            self._room = max(self._room, len(support) // SUPPORT_PER_KNOT)
             working, stride = self._working(support, limits)
             gram = self.columns.gram_of(working)
             with threads_for(gram.size):
@@ -124,14 +126,20 @@ class Homotopy:
             return
         self._root = max(self._root / 2, GAINING_ROOT)
         missed = missed[np.argsort(-excess[missed], kind="stable")[: self._room]]
+        tableau.go_back(self._first_wrong(tableau, working, missed, limits))
+        self._pulls = self._pulls_at(working, tableau.last_coefficients())
+        # Pulls just past their limits put them first in the next stage.
+        self._pulls[missed] = limits[missed] / tableau.times[-1] * (1 + 4 * TIE)
+
+    def _first_wrong(
+        self, tableau: Tableau, working: Integers, missed: Integers, limits: Floats
+    ) -> int:
+        """The first segment in which one of the missed columns passes its limit."""
         ends, used = np.array(tableau.times[1:]), tableau.ever_used()
         weights = residual_weights(tableau.coefficients(np.arange(len(ends)), ends)[:, used])
         pulls = weights @ self.columns.block(np.concatenate([working[used], [-1]]), missed)
         wrong = (np.abs(pulls) * ends[:, None] > limits[missed] * (1 + TIE)).any(axis=1)
-        wrong[-1] = True
-        tableau.go_back(int(wrong.argmax()))
-        self._pulls = self._pulls_at(working, tableau.last_coefficients())
-        self._pulls[missed] = limits[missed] / tableau.times[-1] * (1 + 4 * TIE)
+        return int(np.append(wrong[:-1], True).argmax())
 
     def _pulls_at(self, working: Integers, coef: Floats) -> Floats:
         """The size of every column's gradient."""

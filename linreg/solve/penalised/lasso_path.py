@@ -71,12 +71,12 @@ class LassoPath:
             coef, some = np.zeros((len(coef), len(places))), coef
             coef[:, places.searchsorted(seen)] = some
             weights = problem.weights(penalties, 1.0, places)
-            least = problem.weights(penalties, 1.0, problem.factors.argmin(keepdims=True))[0]
+            least = problem.weights(penalties, 1.0, np.array([problem.factors.argmin()]))[0]
             found = Candidates.at(self.columns.restrict(places), coef, spread, *weights)
             found = found.with_idle(least)
         slack = found.slack()
-        unsettled = ~(slack <= (1 + SETTLED_SHARE) * found.error)
-        return Attempts(coef, *certify(found, slack), places), ~unsettled.any(axis=1)
+        settled = np.all(slack <= (1 + SETTLED_SHARE) * found.error, axis=1)
+        return Attempts(coef, *certify(found, slack), places), settled
 
     def _busy(self, seen: Integers, coef: Floats, penalties: Floats) -> Integers:
         """Those columns, and any other that is not idle at every penalty."""

@@ -43,11 +43,11 @@ class Tableau:
         self._steps, self._scales = np.empty((room, size)), np.empty(room)
         # In each segment, the values are ``base + time * rate``.
         self._rates, self._bases = np.empty((room + 1, size)), np.empty((room + 1, size))
-        self._signs = np.zeros((room + 1, size))
-        self._bases[0] = 0.0
+        self._signs = np.empty((room + 1, size))
+        self._bases[0] = self._signs[0] = 0.0
         if count:
             self._table, self._spread = _swept(gram, inverse), inverse.trace()
-            self._signs[:, :count], held = signs, signs * limits[:count]
+            self._signs[0, :count], held = signs, signs * limits[:count]
             self._bases[0] = held.dot(self._table[:count])[:-1]
             self._bases[0, :count] -= 2 * held
         self._rates[0] = self._table[-1, :-1]
@@ -97,7 +97,8 @@ class Tableau:
             rate = np.subtract(rate, step * (speed * scale), rates[done])
             base = np.subtract(base, step * (level * scale), bases[done])
             rate[j], base[j] = turn * speed * scale, turn * level * scale + held
-            signs[done:, j] = after
+            signs[done] = signs[done - 1]
+            signs[done, j] = after
             times.append(now := time if time > now else now)
         times.append(until if time >= until else now)
 
@@ -109,7 +110,7 @@ class Tableau:
         return np.array(self.times[1:-1]).searchsorted(times)
 
     def ever_used(self) -> Integers:
-        return self._signs[: self.knots + 1].any(axis=0).nonzero()[0]
+        return np.nonzero(self._signs[: self.knots + 1].any(axis=0))[0]
 
     def coefficients(self, segments: Integers, times: Floats) -> Floats:
         """The coefficients in those segments at those times, as the steps have left them."""
@@ -147,7 +148,8 @@ class Tableau:
         inverse = (steps.T * self._scales[: self.knots]).dot(steps)
         inverse -= self._table.take(support, axis=0).take(support, axis=1)
         inverse.flat[:: len(support) + 1] += 2
-        return support, self._signs[self.knots, support], inverse
+        # Any rounding that is not symmetric would grow from each tableau to the next.
+        return support, self._signs[self.knots, support], (inverse + inverse.T) / 2
 
 
 def _bounds(signs: Floats, limits: Floats) -> tuple[Floats, Floats]:
