@@ -24,7 +24,9 @@ def by_lars(X, y, weights, penalties):
     shares = np.ones(len(y)) / len(y) if weights is None else weights / weights.sum()
     roots = np.sqrt(len(y) * shares)
     rows, target = (X - shares @ X) * roots[:, None], (y - shares @ y) * roots
-    knots, _, coef = lars_path(rows, target, method="lasso", alpha_min=penalties.min() / 4)
+    knots, _, coef = lars_path(
+        rows, target, method="lasso", alpha_min=penalties.min() / 4, max_iter=5000
+    )
     return np.array([np.interp(-penalties / 2, -knots, column) for column in coef]).T
 
 
@@ -46,6 +48,12 @@ def unaided(monkeypatch):
 def test_paths_with_drops_match_least_angle_regression(unaided, shape, seed):
     on = assert_follows_lars(*chained(seed, *shape)) != 0
     assert (on[:-1] & ~on[1:]).any()
+
+
+def test_rounding_does_not_grow_from_stage_to_stage(unaided, monkeypatch):
+    monkeypatch.setattr(homotopy, "LEAST_STAGE", 4)
+    monkeypatch.setattr(homotopy, "SUPPORT_PER_KNOT", 1000)
+    assert_follows_lars(*chained(0, 600, 300))
 
 
 @pytest.mark.parametrize("seed", range(4))

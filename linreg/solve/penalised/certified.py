@@ -31,7 +31,7 @@ APPROACH_RATIO = 0.4
 APPROACH_DEPTH = 10
 MAX_APPROACH = 20
 # With more columns than this for each penalty, tall data is solved sooner with no stop at knots.
-COLUMNS_PER_PENALTY = 60
+COLUMNS_PER_PENALTY = 250
 
 
 def solve_path(problems: Problems, penalties: Floats, l1_ratio: float, bar: Progress) -> Solutions:

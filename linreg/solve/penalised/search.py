@@ -47,6 +47,8 @@ class PathSearch:
 
     def attempt(self, l1: Floats, l2: Floats) -> Attempts:
         """Solve and certify any number of rows, a batch at a time."""
+        if len(l1) <= self.batch:
+            return Attempts.of(self.solve(l1, l2))
         starts = range(0, len(l1), self.batch)
         batches = (slice(start, start + self.batch) for start in starts)
         parts = [Attempts.of(self.solve(l1[rows], l2[rows])) for rows in batches]
