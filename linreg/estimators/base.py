@@ -90,11 +90,11 @@ def _is_ready(array: Any, ndim: int = 2) -> bool:
 
 
 def _is_finite(array: Floats) -> bool:
-    """It may say no to huge values, which only sends them the long way."""
-    if array.flags.forc:
-        flat = array.ravel("K")
-        return math.isfinite(np.vdot(flat, flat))
-    return False
+    """It says no to huge or scattered values too, which only sends them the long way."""
+    if not (array.ndim == 1 or array.flags.forc):
+        return False
+    flat = array.ravel("K")
+    return math.isfinite(np.vdot(flat, flat))
 
 
 def _dense(X: Any) -> Floats:

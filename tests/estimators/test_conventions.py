@@ -136,3 +136,16 @@ def test_only_the_estimator_is_quiet():
     assert estimators.LinearRegression().fit(twice, Y).fit_.notes
     with pytest.warns(linreg.LinregWarning, match="aliased"):
         linreg.ols(twice, Y)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_predict_refuses_what_is_not_finite_even_in_an_unused_column(order):
+    X = np.random.default_rng(0).normal(size=(20, 3))
+    model = estimators.Lasso(alpha=10).fit(X, X[:, 0])
+    new = np.array(X, order=order)
+    new[3, 2] = 1e200
+    assert model.predict(new) == pytest.approx(X[:, 0].mean())
+    for value in (np.nan, np.inf):
+        new[3, 2] = value
+        with pytest.raises(ValueError, match="Input X contains"):
+            model.predict(new)

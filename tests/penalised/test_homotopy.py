@@ -10,12 +10,12 @@ from linreg.solve.penalised import homotopy, lasso_path, search
 from tests.support.exact_penalised import ExactProblem
 
 
-def chained(seed, n, d):
+def chained(seed, n, d, link=0.9):
     """Each column is much like the one before, so that coefficients leave as well as join."""
     rng = np.random.default_rng([seed, n, d])
     X = rng.normal(size=(n, d))
     for j in range(1, d):
-        X[:, j] += 0.9 * X[:, j - 1]
+        X[:, j] += link * X[:, j - 1]
     y = X[:, rng.choice(d, 5)] @ rng.normal(size=5) + 2 * rng.normal(size=n)
     return X * rng.uniform(0.5, 2, d), y, rng.uniform(0.2, 3, n) if seed % 2 else None
 
@@ -50,10 +50,19 @@ def test_paths_with_drops_match_least_angle_regression(unaided, shape, seed):
     assert (on[:-1] & ~on[1:]).any()
 
 
-def test_rounding_does_not_grow_from_stage_to_stage(unaided, monkeypatch):
-    monkeypatch.setattr(homotopy, "LEAST_STAGE", 4)
-    monkeypatch.setattr(homotopy, "SUPPORT_PER_KNOT", 1000)
-    assert_follows_lars(*chained(0, 600, 300))
+def test_rounding_does_not_grow_from_stage_to_stage(unaided):
+    X, noise, _ = chained(0, 1000, 400, link=0.97)
+    y = X @ np.random.default_rng(0).normal(size=400) + noise
+    path = linreg.penalty_path(X, y)
+    assert_allclose(path.coef.iloc[-1], linreg.lasso(X, y, path.penalties[-1]).coef, atol=1e-10)
+
+
+def test_a_path_of_very_many_batches(unaided, monkeypatch):
+    monkeypatch.setattr(lasso_path, "BATCH_CELLS", 0)
+    X, y, _ = chained(0, 20, 500)
+    penalties = np.geomspace(4, 1, 600)
+    path = linreg.penalty_path(X, y, penalties=penalties, standardize=False)
+    assert_allclose(path.coef.to_numpy()[:, 1:], by_lars(X, y, None, penalties), atol=1e-8)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from linreg.arrays import Floats
 from linreg.design import MAX_WIDE_COLUMNS, Recipe
 from linreg.fit import settings
-from linreg.fit.base import _shared_index, coefficient_names
+from linreg.fit.base import coefficient_index
 from linreg.fit.keywords import by_either_name
 from linreg.fit.notes import announced
 from linreg.fit.penalised.notes import aliasing_notes
@@ -47,7 +47,7 @@ class PenaltyPath:
         return pd.DataFrame(
             self._solved.coef(self._recipe.intercept),
             index=pd.Index(self.penalties, name="penalty"),
-            columns=_shared_index(coefficient_names(self._recipe)).view(),
+            columns=coefficient_index(self._recipe),
             copy=False,
         )
 

@@ -26,14 +26,14 @@ SUPPORT_PER_KNOT = 5
 SPARE_PER_KNOT = 3.5
 # A gradient seldom gains on its limit faster than this root of time. While none does, the root
 # is doubled, since correlated columns can stay close to their limits for long.
-GAINING_ROOT = 3.0
+GAINING_ROOT, HIGHEST_ROOT = 3.0, 200.0
 LEAST_LEAD = 1.03
 # The tableau's rounding grows with its inverse, and must stay far below its least pivot.
 MAX_SPREAD = 1e7
 # A path with more knots than this is going in circles, or is lost among ties.
 KNOTS_PER_RANK = 12
 # Gradients this close, relatively, are tied.
-TIE = 1e-9
+TIED = 1e-9
 
 
 class Stretch(NamedTuple):
@@ -110,9 +110,9 @@ class Homotopy:
         nearest = nearness.max()
         nearness[support] = -1.0
         least = np.partition(nearness, -count)[-count]
-        others = (nearness >= least * (1 - TIE)).nonzero()[0]
+        others = (nearness >= least * (1 - TIED)).nonzero()[0]
         if len(others) > 2 * count:
-            others = np.union1d(others[:count], (nearness > least * (1 + TIE)).nonzero()[0])
+            others = np.union1d(others[:count], (nearness > least * (1 + TIED)).nonzero()[0])
         stride = max(LEAST_LEAD, nearest / least) ** self._root
         return np.concatenate([support, others]), stride
 
@@ -121,15 +121,16 @@ class Homotopy:
         self._pulls = self._pulls_at(working, tableau.last_coefficients())
         excess = self._pulls * tableau.times[-1] / limits
         excess[working] = 0.0
-        if not len(missed := (excess > 1 + TIE).nonzero()[0]):
-            self._root *= 2 if tableau.knots < self._room / 2 else 1
+        if not len(missed := (excess > 1 + TIED).nonzero()[0]):
+            if tableau.knots < self._room / 2:
+                self._root = min(2 * self._root, HIGHEST_ROOT)
             return
         self._root = max(self._root / 2, GAINING_ROOT)
         missed = missed[np.argsort(-excess[missed], kind="stable")[: self._room]]
         tableau.go_back(self._first_wrong(tableau, working, missed, limits))
         self._pulls = self._pulls_at(working, tableau.last_coefficients())
         # Pulls just past their limits put them first in the next stage.
-        self._pulls[missed] = limits[missed] / tableau.times[-1] * (1 + 4 * TIE)
+        self._pulls[missed] = limits[missed] / tableau.times[-1] * (1 + 4 * TIED)
 
     def _first_wrong(
         self, tableau: Tableau, working: Integers, missed: Integers, limits: Floats
@@ -138,7 +139,7 @@ class Homotopy:
         ends, used = np.array(tableau.times[1:]), tableau.ever_used()
         weights = residual_weights(tableau.coefficients(np.arange(len(ends)), ends)[:, used])
         pulls = weights @ self.columns.block(np.concatenate([working[used], [-1]]), missed)
-        wrong = (np.abs(pulls) * ends[:, None] > limits[missed] * (1 + TIE)).any(axis=1)
+        wrong = (np.abs(pulls) * ends[:, None] > limits[missed] * (1 + TIED)).any(axis=1)
         return int(np.append(wrong[:-1], True).argmax())
 
     def _pulls_at(self, working: Integers, coef: Floats) -> Floats:

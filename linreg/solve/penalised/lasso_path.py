@@ -15,7 +15,8 @@ from linreg.solve.penalised.homotopy import Homotopy
 from linreg.solve.penalised.problem import Problem
 from linreg.solve.penalised.search import SCREENED_BATCH, PathSearch
 
-BATCH_CELLS = 2**20
+# A batch holds this many coefficients, and is short enough for a progress bar to move.
+BATCH_CELLS, BATCH_PRODUCTS = 2**20, 2**29
 # A solution is settled if it misses its conditions by at most this share of their error bound.
 SETTLED_SHARE = 0.25
 
@@ -25,7 +26,8 @@ class LassoPath:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.columns = problem, problem.columns
-        self.batch = max(SCREENED_BATCH, BATCH_CELLS // self.columns.size)
+        batch = min(BATCH_CELLS // self.columns.size, BATCH_PRODUCTS // self.columns.cells)
+        self.batch = max(SCREENED_BATCH, batch)
         self._homotopy = Homotopy(self.columns)
         self._successor: PathSearch | None = None
 
