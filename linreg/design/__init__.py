@@ -4,6 +4,7 @@ Each part imports only those above it.
 
 ============== =====================================================================
 ``limits``     The stated limits
+``pieces``     Predictors as they came: columns of numbers, or a factor's codes
 ``matrix``     The numbers, ``[1, X, y]``, which are all that a solver sees
 ``tables``     Any container as named columns of numbers or labels
 ``formula``    A formula's text as terms, with no data in sight

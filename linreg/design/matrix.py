@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linreg.arrays import Floats, Integers, Rows
+from linreg.design.pieces import Indicators, Numbers
 from linreg.threads import in_threads
 
 Result = TypeVar("Result")
@@ -23,9 +24,10 @@ Result = TypeVar("Result")
 ALL = slice(None)
 
 BLOCK_CELLS, TINY_CELLS = 2**17, 2**13
-MIN_BLOCK_ROWS = 1024
+# A whole number of the panels in which BLAS takes rows, which are 256 or 384 long.
+MIN_BLOCK_ROWS = 768
 # A block's products are a square, which must not cost more to add up than to make.
-ROWS_PER_COLUMN = 4
+ROWS_PER_COLUMN, MOST_MULTIPLES = 4, 5
 # With less work than this, starting a thread costs more than it saves.
 MIN_TASK_BLOCKS = 3
 BLOCKS_PER_TASK = 16
@@ -37,55 +39,6 @@ SORTED_LEVELS = 40
 NARROW = 12
 # Short rows are shifted this many at a time, which makes NumPy's inner loop long.
 ROW_RUN = 64
-
-
-@dataclass(eq=False)
-class Numbers:
-    """Neighbouring columns, from column ``start`` of ``[1, X, y]`` on.
-
-    ``values`` is 2-D, of any real dtype and layout. ``low`` holds what rounding took from
-    computed powers, so that ``values + low`` has twice the digits.
-    """
-
-    start: int
-    values: NDArray[Any]
-    low: Floats | None = None
-
-    @property
-    def columns(self) -> slice:
-        return slice(self.start, self.start + self.values.shape[1])
-
-    def rows(self, rows: Rows) -> NDArray[Any]:
-        """Columns that lie apart in memory are far quicker to pick from one at a time."""
-        values = self.values
-        apart = values.strides[0] == values.itemsize and len(values) > MIN_BLOCK_ROWS
-        if isinstance(rows, slice) or not apart:
-            return values[rows]
-        picked = np.empty((values.shape[1], len(rows)), values.dtype)
-        for column, target in zip(values.T, picked, strict=True):
-            column.take(rows, out=target, mode="clip")
-        return picked.T
-
-    def dot(self, rows: Rows, vector: Floats) -> Floats:
-        values, slopes = self.rows(rows), vector[self.columns]
-        return values[:, 0] * slopes if len(slopes) == 1 else values @ slopes
-
-
-@dataclass(eq=False)
-class Indicators:
-    """Columns of which each row fills at most one: a factor, alone or times ``values``.
-
-    A row of level ``codes[i]`` fills column ``columns[codes[i]]`` of ``[1, X, y]``. A level
-    with no column of its own, such as the baseline, maps to 0.
-    """
-
-    columns: Integers
-    codes: Integers
-    values: Floats | None = None
-
-    def dot(self, rows: Rows, vector: Floats) -> Floats:
-        effects = (vector[self.columns] * (self.columns > 0))[self.codes[rows]]
-        return effects if self.values is None else effects * self.values[rows]
 
 
 class Block(NamedTuple):
@@ -147,8 +100,9 @@ class Matrix:
         ]
         # Blocks keep the layout of a single array, unless its rows are too short for NumPy's loops.
         self._order: Any = "F"
-        if self.n_predictors >= NARROW and len(self.pieces) == 1 and not self.factors:
-            down, along = self.pieces[0].values.strides  # type: ignore[union-attr]
+        sole = self.pieces[0] if len(self.pieces) == 1 else None
+        if self.n_predictors >= NARROW and isinstance(sole, Numbers):
+            down, along = sole.values.strides
             self._order = "C" if along < down else "F"
 
     def total(self, function: Callable[[Matrix], Result]) -> Result:
@@ -202,14 +156,15 @@ class Matrix:
     def _assemble(self, rows: Rows, shift: Floats | None) -> Block:
         source = rows if self.kept is None else self.kept[rows]
         columns, place = self._active_columns(rows) if self._long_factors else (ALL, None)
-        width = self.width if place is None else len(columns)  # type: ignore[arg-type]
+        width = self.width if isinstance(columns, slice) else len(columns)
         values, low = np.empty((self._count(rows), width), order=self._order), None
-        shift = shift if shift is not None and np.count_nonzero(shift) else None
+        level = 0.0 if shift is None else shift[-1]
+        shift = shift if shift is not None and np.count_nonzero(shift[:-1]) else None
         # Along a long axis, shifting while copying saves a pass.
         fused = len(values) > MIN_BLOCK_ROWS if self._order == "F" else width > ROW_RUN
         for piece in self.pieces:
             if isinstance(piece, Indicators):
-                _fill_indicators(values, piece, source, place)
+                piece.fill(values, source, place)
                 continue
             start, given = piece.start if place is None else place[piece.start], piece.rows(source)
             target = slice(start, start + given.shape[1])
@@ -222,11 +177,10 @@ class Matrix:
                 low[:, target] = piece.low[source]
         values[:, 0] = 1.0
         values[:, -1] = 0.0 if self.response is None else self.response[rows]
-        if shift is not None:
-            if fused:
-                values[:, -1] -= shift[-1]
-            else:
-                shift_columns(values, shift[columns])
+        if shift is not None and not fused:
+            shift_columns(values, shift[columns])
+        elif level:
+            values[:, -1] -= level
         return Block(columns, values, low, None if self.weights is None else self.weights[rows])
 
     def dot(self, vector: Floats) -> Floats:
@@ -263,7 +217,8 @@ class Matrix:
         factors = self._long_factors
         width = self.width - sum(np.count_nonzero(factor.columns) for factor in factors)
         size = cells // (width + 16 * len(factors))
-        size = max(size, MIN_BLOCK_ROWS, min(ROWS_PER_COLUMN * width, 4 * MIN_BLOCK_ROWS))
+        multiples = min(ROWS_PER_COLUMN * width // MIN_BLOCK_ROWS, MOST_MULTIPLES)
+        size = max(size, MIN_BLOCK_ROWS * max(multiples, 1))
         if not factors:
             return list(_even_slices(self.n_rows, math.ceil(self.n_rows / size)))
         # In level order a block meets few levels, so it needs few of their columns.
@@ -298,13 +253,3 @@ def shift_columns(values: Floats, shift: Floats) -> None:
         runs, values = values[:whole].reshape(-1, ROW_RUN * len(shift)), values[whole:]
         runs -= shift[None].repeat(ROW_RUN, axis=0).ravel()
     values -= shift
-
-
-def _fill_indicators(
-    values: Floats, piece: Indicators, source: Rows, place: Integers | None
-) -> None:
-    """Levels with no column of their own write to the first, so the ones must be filled later."""
-    targets = piece.columns if place is None else place[piece.columns]
-    values[:, targets[targets > 0]] = 0.0
-    entries = 1.0 if piece.values is None else piece.values[source]
-    values[np.arange(len(values)), targets[piece.codes[source]]] = entries

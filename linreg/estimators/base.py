@@ -36,14 +36,12 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):
         sample_weight : array_like of shape (n,), optional
         """
         intercept = checked_flag("fit_intercept", self.fit_intercept)
+        ready = _is_ready(X) and _is_ready(y, 1) and len(X) == len(y) and _is_finite(y)
         X, y = validate_data(
             self,
             X,
             y,
-            skip_check_array=_is_ready(X)
-            and _is_ready(y, 1)
-            and len(X) == len(y)
-            and _is_finite(y),
+            skip_check_array=ready,
             accept_sparse="csr",
             y_numeric=True,
             ensure_all_finite=False,

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linreg.arrays import Booleans, Floats, Rows
-from linreg.design.matrix import ALL, BLOCK_CELLS, Block, Matrix, Numbers
+from linreg.design.matrix import ALL, BLOCK_CELLS, Block, Matrix
+from linreg.design.pieces import Numbers
 from linreg.solve.coordinates import Coordinates, sample_rows
 from linreg.solve.extended import EPSILON, accumulate, add, half_gram, parts_for
 from linreg.solve.tall import FEW_COLUMNS, gram
@@ -22,6 +23,8 @@ EXACT = 2.0**-64
 # BLAS adds a few hundred terms in a row. Their rounding errors mostly cancel, but those of
 # repeated values line up. These are the last digits to allow for in each case.
 SUM_GROWTH, REPEAT_GROWTH = 16.0, 128.0
+# So many runs of blocks are added in floats, and those sums without further error.
+PLAIN_RUNS = 16
 # With fewer rows, even errors that all line up stay within the first.
 FEW_ROWS = 60
 # Products of numbers with only their first 11 bits set leave room for an exact sum.
@@ -37,16 +40,23 @@ class CrossProducts(NamedTuple):
 
 
 def fast_pass(matrix: Matrix, coordinates: Coordinates) -> CrossProducts:
-    """The products in plain floats. Runs of blocks are added without further error."""
+    """The products in plain floats. However many the rows, few errors add up in a row."""
     # Narrow blocks are so quickly done that threads would mostly wait for Python's lock.
     cells = 4 * BLOCK_CELLS if matrix.width <= FEW_COLUMNS else BLOCK_CELLS
     runs = matrix.map_tasks(partial(_fast_products, matrix, coordinates), cells)
-    products = np.zeros((2, matrix.width, matrix.width))
-    products[0] = first = next(runs)
-    size = np.abs(first)
-    for run in runs:
-        accumulate(products, run)
-        size += np.abs(run)
+    products, recent = np.zeros((2, matrix.width, matrix.width)), next(runs)
+    size, count = np.abs(recent), 0
+    for count, run in enumerate(runs, 1):
+        if count % PLAIN_RUNS:
+            recent += run
+        else:
+            accumulate(products, recent)
+            recent = run.copy()
+        size += np.abs(run, out=run)
+    if count < PLAIN_RUNS:
+        products[0] = recent
+    else:
+        products = add([*products, recent], 2)
     norms = np.sqrt(size.diagonal())
     size *= EPSILON * min(SUM_GROWTH, 1 + math.sqrt(matrix.n_rows) / 2)
     growth = 0.0 if matrix.n_rows < FEW_ROWS else repeat_growth(matrix, coordinates)

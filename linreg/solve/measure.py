@@ -34,11 +34,12 @@ class Measure:
     def __call__(self, matrix: Matrix) -> Moments:
         rows = matrix if self.weighted else replace(matrix, weights=None)
         moments = moments_of(rows, self.slices, self.centre)
-        if self.slices > 1 or self.n_partitions == 1 or self._will_do(moments):
+        if self.slices > 1 or self.n_partitions == 1 or self.will_do(moments):
             return moments
         return moments_of(rows, 2, self.centre)
 
-    def _will_do(self, moments: Moments) -> bool:
+    def will_do(self, moments: Moments) -> bool:
+        """Whether the fast pass would be enough if every partition were like this one."""
         found = eliminate_in_floats(moments, self.centre)
         if found is None or not found.basis.lengths[-1]:
             return False

@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linreg.arrays import Floats, Rows
-from linreg.design.matrix import Matrix, Numbers
+from linreg.design.matrix import Matrix
+from linreg.design.pieces import Numbers
 
 Words = NDArray[np.uint64]
 

@@ -11,7 +11,8 @@ import numpy as np
 from linreg.design.design import MemoryDesign
 from linreg.design.lazy.digests import Checksum, Sketch
 from linreg.design.lazy.partitions import added
-from linreg.design.matrix import Matrix, Numbers
+from linreg.design.matrix import Matrix
+from linreg.design.pieces import Numbers
 from linreg.design.rows.selection import Tally
 from linreg.design.tables.labels import Labels
 from linreg.design.tables.table import Table

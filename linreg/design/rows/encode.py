@@ -10,7 +10,7 @@ import numpy as np
 
 from linreg.arrays import Integers
 from linreg.design.formula.nodes import Variable
-from linreg.design.matrix import Indicators, Numbers
+from linreg.design.pieces import Indicators, Numbers
 from linreg.design.recipe.layout import Coding
 from linreg.design.rows.powers import Real, product
 

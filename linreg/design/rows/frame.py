@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from linreg.arrays import Floats, Integers
 from linreg.design.formula.nodes import Call, Variable, label, walk
 from linreg.design.limits import check_computed
-from linreg.design.matrix import Indicators, Matrix, Numbers
+from linreg.design.matrix import Matrix
+from linreg.design.pieces import Indicators, Numbers
 from linreg.design.recipe.factors import Census, listed, positions_among
 from linreg.design.recipe.layout import Run
 from linreg.design.recipe.recipe import Recipe
@@ -113,9 +114,9 @@ class Frame:
         if len(pieces) > 1 and not self.borrows:
             pieces = _merged(pieces)
         groups = None if self._groups is None else _group_labels(self._groups.column, shared_groups)
-        per_row = self._response, self._weights, groups
+        per_row: list[Any] = [self._response, self._weights, groups]
         if self.kept is not None:
-            per_row = tuple(None if v is None else v[self.kept] for v in per_row)  # type: ignore[assignment]
+            per_row = [None if values is None else values[self.kept] for values in per_row]
         return Matrix(tuple(pieces), self.tally.n_used, start - 1, self.kept, *per_row)
 
     def _read(self, names: tuple[str, ...]) -> list[NDArray[Any]]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from linreg.arrays import Floats, Integers
 from linreg.threads import in_threads, serial_blas
 
-BLOCK_ROWS = 2**12
+BLOCK_ROWS, LEAST_ROWS = 2**12, 2**7
 # OpenBLAS shares a larger product among its threads, and their number would change its rounding.
 PRODUCT_CELLS = 2**18
 TASKS = 8
@@ -67,8 +67,8 @@ def _probe(dtype: type) -> Floats:
 @np.errstate(all="ignore")
 def _block_sums(array: NDArray[Any], probe: Floats, sums: Floats) -> None:
     """The probe times each block of rows, and then times the rows that are left."""
-    whole, rest = divmod(len(array), BLOCK_ROWS)
-    blocks = array[: len(array) - rest].reshape(whole, BLOCK_ROWS, array.shape[1])
+    whole, rest = divmod(len(array), len(probe))
+    blocks = array[: len(array) - rest].reshape(whole, len(probe), array.shape[1])
     if array.dtype == probe.dtype:
         np.matmul(probe, blocks, out=sums[:whole])
     else:
@@ -79,16 +79,19 @@ def _block_sums(array: NDArray[Any], probe: Floats, sums: Floats) -> None:
 
 def _scan_run(array: NDArray[Any], run: range) -> Scan:
     probe = _probe(np.float32 if array.dtype == np.float32 else np.float64)
-    starts = range(run.start, run.stop + 1, BLOCK_ROWS)
+    if array.strides[1] < array.strides[0]:
+        # Rows that lie whole in memory are read quickest whole.
+        probe = probe[: max(PRODUCT_CELLS // max(array.shape[1], 1), LEAST_ROWS)]
+    starts = range(run.start, run.stop + 1, len(probe))
     sums = np.empty((len(starts), array.shape[1]), dtype=probe.dtype)
-    step = PRODUCT_CELLS // max(min(len(run), BLOCK_ROWS), 1)
+    step = PRODUCT_CELLS // max(min(len(run), len(probe)), 1)
     for first in range(0, array.shape[1], step):
         columns = slice(first, first + step)
         _block_sums(array[run.start : run.stop, columns], probe, sums[:, columns])
     finite = np.isfinite(sums)
     digest, flawed = zlib.crc32(np.where(finite, sums, 0).data), [_NO_ROWS]
     for i in np.flatnonzero(~finite.all(axis=1)).tolist():
-        block = array[starts[i] : min(starts[i] + BLOCK_ROWS, run.stop)]
+        block = array[starts[i] : min(starts[i] + len(probe), run.stop)]
         suspect = np.ascontiguousarray(block.T[~finite[i]])
         digest = zlib.crc32(suspect.data, digest)
         flawed.append(starts[i] + np.flatnonzero(~np.isfinite(suspect).all(axis=0)))

@@ -121,7 +121,7 @@ def _fold_moments(folds: Folds, measure: Measure, matrix: Matrix) -> FoldMoments
     found = each(measure.slices)
     if measure.slices > 1 or measure.n_partitions == 1:
         return FoldMoments(found)
-    will_do = measure._will_do(functools.reduce(_sum, found.values()))
+    will_do = measure.will_do(functools.reduce(_sum, found.values()))
     return FoldMoments(found if will_do else each(2))
 
 

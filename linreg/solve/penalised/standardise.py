@@ -10,7 +10,8 @@ from functools import partial
 import numpy as np
 
 from linreg.arrays import Booleans, Floats, Integers, largest
-from linreg.design.matrix import Matrix, Numbers
+from linreg.design.matrix import Matrix
+from linreg.design.pieces import Numbers
 from linreg.solve.coordinates import Coordinates
 from linreg.solve.cross_products import ROUNDED
 from linreg.solve.extended import EPSILON

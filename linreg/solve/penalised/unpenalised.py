@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from linreg.arrays import Booleans, Integers
-from linreg.design.matrix import Matrix, Numbers
+from linreg.design.matrix import Matrix
+from linreg.design.pieces import Numbers
 from linreg.solve.least_squares import least_squares
 from linreg.solve.penalised.certificate import Candidates, optimality_residuals
 from linreg.solve.penalised.problem import Problem
