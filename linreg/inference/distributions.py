@@ -20,10 +20,7 @@ def _special() -> Any:
 
 def t_p_values(t: Floats, df: int) -> Floats:
     """The two-sided tail area of Student's t."""
-    if not df:
-        return np.full_like(t, np.nan)
-    tail = _special().stdtr(float(df), -np.abs(t))
-    return tail + tail
+    return 2.0 * _special().stdtr(float(df), -np.abs(t)) if df else np.full_like(t, np.nan)
 
 
 def t_multiplier(level: float, df: int) -> float:

@@ -24,6 +24,8 @@ from linreg.solve.separation import MAX_PASSES, UNRESOLVED, separate
 
 # Columns outside this range leave too little room for the squares of their remainders' errors.
 NORM_RANGE = 2.0**60
+# A column whose remainder keeps this share of its length has next to nothing left to lose.
+SETTLED = 0.999
 
 
 def refine(
@@ -42,7 +44,7 @@ def refine(
     if not predictors_safe:
         factor, aliased = separate(remainders, factor, accuracy)
     # The response is the last working column plus this combination of the others.
-    explained, previous = np.zeros(len(aliased)), math.inf
+    explained = np.zeros(len(aliased))
     for passes in range(MAX_PASSES + 1):
         if factor is None:
             break
@@ -53,9 +55,12 @@ def refine(
                 break
             if known and fit_error <= tolerance:
                 return found
-            if passes == MAX_PASSES or previous / 2 < fit_error < 1:
+            # Another pass gains nothing once the last column is the residual, finely computed.
+            length = factor.lengths[-1]
+            if length > SETTLED * factor.norms[-1] and remainders.noise[-1] <= accuracy * length:
                 break
-            previous = fit_error
+            if passes == MAX_PASSES:
+                break
         vector = factor.vectors[:, -1:]
         explained[:-1] -= vector[:-1, 0]
         allowed = _residual_error(remainders, factor, accuracy, tolerance)

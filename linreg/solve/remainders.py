@@ -41,9 +41,9 @@ class Remainders:
         self.replaced: dict[int, Floats] = {}
         self.gram, self.rounding = moments.products[0], CHOLESKY_GROWTH * moments.rounding
         self.noise, self._allowed = np.zeros((2, len(self.gram)))
-        # A remainder repeats where its column does. It has all its bits, so no product is exact.
+        # A remainder has all its bits, so no product of it is exact.
         repeats = repeat_growth(matrix, moments.coordinates, exact=False)
-        self._growth = THIN_GROWTH * (np.ones(self.gram.shape) + repeats)
+        self._repeats = np.broadcast_to(repeats, self.gram.shape).diagonal()
 
     def factorise(self, passive: Booleans, ridge: float = 0.0) -> Factor | None:
         return factorise(self.gram, self.intercept, passive, ridge)
@@ -86,10 +86,18 @@ class Remainders:
         self.gram, self.rounding = self.gram.copy(), self.rounding.copy()
         self.gram[columns], self.gram[:, columns] = products, products.T
         norms = np.sqrt(self.gram.diagonal())
-        growth = self._growth[columns] * norms[columns, None] * norms
+        growth = self._growth(columns, vectors[0]) * norms[columns, None] * norms
         rounding = EPSILON * (growth + SUM_GROWTH * np.abs(products))
         self.rounding[columns], self.rounding[:, columns] = rounding, rounding.T
         self.noise[columns] = combine.errors
+
+    def _growth(self, columns: list[int], vectors: Floats) -> Floats:
+        """The last digits to allow for in each product, more where errors can line up."""
+        # A remainder's last bits are those of what was taken off, which may repeat if it does not.
+        repeats, others = self._repeats.copy(), np.where(vectors, self._repeats[:, None], np.inf)
+        others[columns, range(len(columns))] = repeats[0]
+        repeats[columns] = np.maximum(repeats[columns], others.min(axis=0))
+        return THIN_GROWTH * (1 + np.minimum(repeats[columns, None], repeats))
 
     def _products(self, combine: Combinations, columns: list[int], blocks: list[Rows]) -> Floats:
         matrix = self.matrix

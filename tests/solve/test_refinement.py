@@ -183,3 +183,15 @@ def test_too_many_close_columns_go_to_the_precise_pass():
     fit = linreg.ols(cells.repeat(counts, axis=0), means.repeat(counts))
     assert fit.solution.moments.slices > 1
     assert_exact(fit, exact_fit_of_repeats(cells, means, counts))
+
+
+@pytest.mark.parametrize("seed", [10, 22, 46])
+def test_a_close_fit_on_a_few_sorted_cells(seed):
+    """Within a cell the residuals differ, but they all end in the same bits."""
+    rng = np.random.default_rng(seed)
+    cells = rng.integers(0, 9, (4, 1)) + rng.normal(size=(4, 3)) * [1, 0.02, 1]
+    X = cells.repeat(40_000, axis=0)
+    noise = np.sort(rng.normal(size=(4, 40_000))).ravel()
+    y = 0.7 + 1.3 * X[:, 2] + 1e-4 * noise
+    # An estimate that overlooks this leaves the promise no margin.
+    assert exact_fit(X, y).error(linreg.ols(X, y).coef) <= PROMISE / 10
