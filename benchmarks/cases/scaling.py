@@ -36,14 +36,15 @@ def no_copy(fitter: Callable[..., object], holder: str = "") -> Result:
     return bounded(peak_bytes(partial(fitter, held, y)), NO_COPY, "X", size, "bytes")
 
 
-@memory("Memory of OLS, missing rows", missing=True)
-@memory("Memory of OLS, precise pass", missing=False)
-def no_copy_when_untidy(missing: bool) -> Result:
+@memory("Memory of OLS, missing rows", 0)
+@memory("Memory of OLS, one close column", 1)
+@memory("Memory of OLS, precise pass", 49)
+def no_copy_when_untidy(n_close: int) -> Result:
     X, y = data.arrays(MILLION, 50)
-    if missing:
-        X[::50, 3] = float("nan")
+    if n_close:
+        X[:, 1 : 1 + n_close] = X[:, :1] + 1e-5 * X[:, 1 : 1 + n_close]
     else:
-        X[:, 1] = X[:, 0] + 1e-5 * X[:, 1]
+        X[::50, 3] = float("nan")
     return bounded(peak_bytes(partial(linreg.ols, X, y)), NO_COPY, "X", X.nbytes, "bytes")
 
 

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from linreg.arrays import Booleans, Floats, Rows
-from linreg.design.matrix import Matrix
+from linreg.design.matrix import BLOCK_CELLS, Matrix
 from linreg.solve.cholesky import CHOLESKY_GROWTH, Factor, factorise
 from linreg.solve.combinations import Combinations
 from linreg.solve.cross_products import SUM_GROWTH, repeat_growth
@@ -81,7 +81,9 @@ class Remainders:
         for place, combination in enumerate(self.replaced.values()):
             vectors[: len(combination), :, place] = combination
         combine = Combinations(moments.coordinates, moments.norms, vectors, self._allowed[columns])
-        runs = list(self.matrix.map_tasks(partial(self._products, combine, columns)))
+        # Long blocks, since threads would otherwise mostly wait for Python's lock.
+        work = partial(self._products, combine, columns)
+        runs = list(self.matrix.map_tasks(work, 2 * BLOCK_CELLS))
         products = add(runs, 2)[0] if len(runs) > 1 else runs[0]
         self.gram, self.rounding = self.gram.copy(), self.rounding.copy()
         self.gram[columns], self.gram[:, columns] = products, products.T
@@ -100,14 +102,16 @@ class Remainders:
         return THIN_GROWTH * (1 + np.minimum(repeats[columns, None], repeats))
 
     def _products(self, combine: Combinations, columns: list[int], blocks: list[Rows]) -> Floats:
-        matrix = self.matrix
-        total, inner = np.zeros((len(columns), matrix.width)), np.zeros((len(columns),) * 2)
+        total = np.zeros((len(columns), self.matrix.width))
         for rows in blocks:
-            block, remainders = combine.read(matrix, rows)
-            weighted = remainders
-            if block.weights is not None:
-                weighted = weighted * self.moments.coordinates.root_weights(block.weights) ** 2
-            total[:, block.columns] += thin_product(weighted, block.values)
-            inner += thin_product(weighted, remainders)
-        total[:, columns] = (inner + inner.T) / 2
+            (present, values, _, weights), remainders = combine.read(self.matrix, rows)
+            if isinstance(present, slice):
+                values[:, columns] = remainders
+            else:  # A column that these rows lack can still have a remainder in them.
+                others = ~np.isin(present, columns)
+                values = np.hstack([values[:, others], remainders])
+                present = np.append(present[others], columns)
+            if weights is not None:
+                remainders *= self.moments.coordinates.root_weights(weights) ** 2
+            total[:, present] += thin_product(remainders, values)
         return total
