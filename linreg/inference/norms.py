@@ -15,7 +15,7 @@ _FEW = 256
 def row_norms(rows: Floats) -> Floats:
     """The Euclidean length of each row."""
     if rows.size <= _FEW:
-        return np.hypot.reduce(rows, axis=1, initial=0.0)
+        return np.asarray(np.hypot.reduce(rows, axis=1, initial=0.0))
     with np.errstate(over="ignore", under="ignore"):
         norms = np.sqrt(np.einsum("ij,ij->i", rows, rows))
     unsafe = (norms < _SAFE[0]) | (norms > _SAFE[1])

@@ -5,20 +5,22 @@ from __future__ import annotations
 import numpy as np
 
 from linreg.arrays import Floats
-from linreg.threads import SERIAL_CELLS, threads_for
+from linreg.threads import serial_blas
 
 # Up to this many columns, BLAS is far quicker at many small general products than at one large.
 FEW_COLUMNS, RUN_ROWS = 28, 256
 LEAST_RUNS = 8
+# Between these numbers of multiplications, BLAS would start threads that cost more than they save.
+SERIAL_PRODUCTS = 2**22, 2**26
 
 
 def gram(values: Floats) -> Floats:
     """``values.T @ values``, exactly symmetric."""
     count, width = values.shape
-    if values.size < SERIAL_CELLS[0]:
-        return values.T.dot(values)
     if not _in_runs(values):
-        with threads_for(count * width * width // 32):
+        if not SERIAL_PRODUCTS[0] < count * width * width < SERIAL_PRODUCTS[1]:
+            return values.T.dot(values)
+        with serial_blas:
             return values.T.dot(values)
     products = np.empty((width, width))
     # Without its last column, NumPy cannot tell that the product is symmetric.
@@ -46,4 +48,4 @@ def thin_product(left: Floats, right: Floats) -> Floats:
 
 
 def _in_runs(values: Floats) -> bool:
-    return 1 < values.shape[1] <= FEW_COLUMNS and len(values) >= LEAST_RUNS * RUN_ROWS
+    return len(values) >= LEAST_RUNS * RUN_ROWS and 1 < values.shape[1] <= FEW_COLUMNS

@@ -52,7 +52,8 @@ class PathSearch:
         starts = range(0, len(l1), self.batch)
         batches = (slice(start, start + self.batch) for start in starts)
         parts = [Attempts.of(self.solve(l1[rows], l2[rows])) for rows in batches]
-        return Attempts(*(np.concatenate([part[i] for part in parts]) for i in range(3)))
+        coef, gaps, squares, _ = zip(*parts, strict=True)
+        return Attempts(np.concatenate(coef), np.concatenate(gaps), np.concatenate(squares))
 
     def solve(self, l1: Floats, l2: Floats) -> Candidates:
         """Solve for each row of ``l1`` and ``l2``."""

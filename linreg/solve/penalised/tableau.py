@@ -46,7 +46,7 @@ class Tableau:
         self._signs = np.empty((room + 1, size))
         self._bases[0] = self._signs[0] = 0.0
         if count:
-            self._table, self._spread = _swept(gram, inverse), inverse.trace()
+            self._table, self._spread = _swept(gram, inverse), float(np.trace(inverse))
             self._signs[0, :count], held = signs, signs * limits[:count]
             self._bases[0] = held.dot(self._table[:count])[:-1]
             self._bases[0, :count] -= 2 * held
