@@ -154,7 +154,7 @@ class Matrix:
         )
 
     def _assemble(self, rows: Rows, shift: Floats | None) -> Block:
-        source = rows if self.kept is None else self.kept[rows]
+        source = self._in_input(rows)
         columns, place = self._active_columns(rows) if self._long_factors else (ALL, None)
         width = self.width if isinstance(columns, slice) else len(columns)
         values, low = np.empty((self._count(rows), width), order=self._order), None

@@ -158,10 +158,6 @@ class Fit(ABC):
         self.design.check_unchanged()
         return self.design
 
-    @property
-    def _index(self) -> pd.Index:
-        return coefficient_index(self.recipe)
-
     def _per_term(self, values: Floats, name: str) -> pd.Series:
         import pandas as pd
 

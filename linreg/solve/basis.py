@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from linreg.arrays import Floats
-from linreg.caching import cached
 from linreg.solve.coordinates import Coordinates
 
 
@@ -53,12 +52,6 @@ class Basis:
         self.root: Floats = self.unshifted[:-1, :-1] * self.inverse_lengths
         self.multiples: Floats = np.abs(vectors)
         self.sizes: Floats = self.norms.dot(self.multiples)
-
-    @cached
-    def cancellations(self) -> Floats:
-        """How many times each combination's terms exceed it, with 0 where it has no length."""
-        lengths = np.where(self.lengths, self.lengths, np.inf)
-        return term_sizes(self.norms, self.vectors[0]) / lengths
 
 
 def term_sizes(norms: Floats, vectors: Floats) -> Floats:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +62,7 @@ class Combinations:
         length, sizes = int(np.count_nonzero(self._used)), term_sizes(norms, vectors[0])
         sizes = np.hypot(sizes, norms[0] * coordinates.shift.dot(vectors[0]))
         excess = relative_error(1) * float((sizes / allowed).max())
-        self.slices = 1 + slices_to_gain(max(excess, math.e), length)
+        self.slices = 1 + max(slices_to_gain(excess, length), 1)
         self.errors = relative_error(self.slices, length) * sizes
         self._vectors = np.zeros((max(len(vectors), parts_for(self.slices - 1)), *vectors[0].shape))
         self._vectors[: len(vectors)] = vectors

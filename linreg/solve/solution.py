@@ -12,7 +12,7 @@ from linreg.arrays import Booleans, Floats, Rows, largest
 from linreg.caching import cached
 from linreg.design.matrix import Matrix
 from linreg.errors import InputError
-from linreg.solve.basis import Basis
+from linreg.solve.basis import Basis, term_sizes
 from linreg.solve.combinations import Combinations
 from linreg.solve.coordinates import Coordinates
 from linreg.solve.cross_products import ROUNDED
@@ -82,7 +82,7 @@ class Solution:
             effects[1 - intercept :], own.exponents.item(-1) + own.weight_exponent
         )
         if replacements and any(column < len(found.effects) for column in replacements.replaced):
-            worst = largest(basis.cancellations[:-1])
+            worst = largest(term_sizes(basis.norms, basis.vectors[0])[:-1] * basis.inverse_lengths)
             slices += slices_to_gain((worst / PLAIN_CANCELLATION) ** 2)
         rounding = moments.data_rounding
         solution = cls(

@@ -21,7 +21,7 @@ _DATE_OBJECTS = ("datetime64", "datetime", "date", "timedelta64", "timedelta", "
 def library_of(value: object) -> str:
     """The library that a value's class comes from, found without importing any."""
     kind: type = type(value)
-    return "numpy" if kind is np.ndarray else _library_of_class(kind)
+    return _library_of_class(kind)
 
 
 @functools.lru_cache(maxsize=64)

@@ -15,7 +15,7 @@ from linreg.arrays import Floats
 from linreg.caching import cached
 from linreg.design import predict
 from linreg.errors import InputError, warn
-from linreg.fit.base import INTERCEPT, Fit, coefficient_names, no_rows
+from linreg.fit.base import INTERCEPT, Fit, coefficient_index, coefficient_names, no_rows
 from linreg.fit.ols.state import fields_from, state_of
 from linreg.inference import goodness, influence, prediction, terms, wald
 from linreg.inference.assumptions import check_assumptions
@@ -74,7 +74,7 @@ class OLSFit(Fit):
         swings = self.covariance.swings and self.covariance.swings.of_coefficients(self.solution)
         values = self.covariance.matrix(self.solution.root, swings)
         values[self.solution.aliased] = values[:, self.solution.aliased] = np.nan
-        return _frame(values, self._index, self._index)
+        return _frame(values, coefficient_index(self.recipe), coefficient_index(self.recipe))
 
     @property
     def df_residual(self) -> int:
@@ -120,7 +120,7 @@ class OLSFit(Fit):
         """The ``lower`` and ``upper`` confidence bound of each coefficient."""
         reach = t_multiplier(level, self.df_residual) * self._std_errors
         bounds = np.column_stack([self.solution.coef - reach, self.solution.coef + reach])
-        return _frame(bounds, self._index, ["lower", "upper"])
+        return _frame(bounds, coefficient_index(self.recipe), ["lower", "upper"])
 
     def predict(self, new: Any) -> pd.Series:
         """Predict each row of ``new``. A row that is incomplete or not estimable gives NaN."""

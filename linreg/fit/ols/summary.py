@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from linreg.fit.base import coefficient_index
 from linreg.report.digits import format_number, format_p
 from linreg.report.summary import Summary
 
@@ -30,7 +31,7 @@ def summarise(fit: OLSFit, level: float) -> Summary:
     return Summary(
         "Weighted least squares" if fit.weighted else "Ordinary least squares",
         list(_facts(fit)),
-        pd.DataFrame(columns, index=fit._index),
+        pd.DataFrame(columns, index=coefficient_index(fit.recipe)),
         list(_statistics(fit)),
         [*fit.notes, *_remarks(fit)],
         level=level,
