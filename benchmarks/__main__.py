@@ -12,7 +12,7 @@ import warnings
 
 import matplotlib
 
-from benchmarks import cases, data, report  # noqa: F401  (importing the cases registers them)
+from benchmarks import cases, data, grid, report  # noqa: F401  (importing cases registers them)
 from benchmarks.harness import CASES
 
 

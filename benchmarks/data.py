@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import pandas as pd
+import polars as pl
 
 import linreg
 from linreg.arrays import Floats
@@ -13,6 +17,13 @@ SMALL_ROWS = 5_000
 
 # The command line raises this for a quick check of the cases themselves.
 shrink = 1
+
+HOLDERS: dict[str, Callable[[Floats], Any]] = {
+    "Fortran order": np.asfortranarray,
+    "float32": lambda X: X.astype(np.float32),
+    "pandas": lambda X: pd.DataFrame(X, columns=names(X.shape[1])),
+    "Polars": lambda X: pl.DataFrame(X, schema=names(X.shape[1])),
+}
 
 
 def rows(n: int) -> int:

@@ -29,9 +29,12 @@ Judge = Callable[[Any, Any], tuple[bool, str]]
 
 
 class Case(NamedTuple):
+    """A row of its area's table or, given a feature and a kind of input, a cell of a grid."""
+
     area: str
     name: str
     run: Callable[[], Result]
+    cell: tuple[str, str] | None = None
 
 
 CASES: list[Case] = []

@@ -9,13 +9,14 @@ import glum
 import numpy as np
 import pyfixest
 import statsmodels.api as sm
-from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.linear_model import LinearRegression, Ridge, lasso_path
 
 import linreg
 from benchmarks.harness import Call, R
 from linreg.arrays import Floats
 
 CHOLESKY = "scikit-learn Cholesky"
+UNCHECKED = "scikit-learn, unchecked on X.T @ X"
 
 
 def ours(*args: Any, **options: Any) -> list[Any]:
@@ -60,6 +61,11 @@ def others_on_arrays(X: Floats, y: Floats) -> dict[str, Call | R]:
             "A <- cbind(1, X)",
         ),
     }
+
+
+def path_from_products(X: Floats, y: Floats, alphas: Floats) -> Floats:
+    """scikit-learn's quickest lasso path on centred data, which needs no copy in Fortran order."""
+    return lasso_path(X, y, alphas=alphas, precompute=X.T @ X, Xy=y @ X, check_input=False)[1].T
 
 
 def fixest(formula: str, frame: Any, vcov: Any = "iid", **options: Any) -> Any:

@@ -2,31 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import polars as pl
 import statsmodels.api as sm
 
 import linreg
 from benchmarks import data, peers
-from benchmarks.data import MILLION
+from benchmarks.data import HOLDERS, MILLION
 from benchmarks.harness import agreeing, case, race
 from benchmarks.results import NO_SLOWER, Result, Target
 from linreg.arrays import Floats
 
 plain = partial(case, "Least squares on arrays")
 hard = partial(case, "Hard inputs")
-
-HOLDERS: dict[str, Callable[[Floats], Any]] = {
-    "Fortran order": np.asfortranarray,
-    "float32": lambda X: X.astype(np.float32),
-    "pandas": lambda X: pd.DataFrame(X, columns=data.names(X.shape[1])),
-    "Polars": lambda X: pl.DataFrame(X, schema=data.names(X.shape[1])),
-}
 
 
 @plain("OLS, 1,000,000 x 50", MILLION, 50, Target(2), Target(25, "statsmodels"))

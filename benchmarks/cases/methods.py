@@ -20,8 +20,7 @@ from statsmodels.stats.stattools import durbin_watson, jarque_bera
 
 import linreg
 from benchmarks import data, peers
-from benchmarks.cases.arrays import HOLDERS
-from benchmarks.data import MILLION
+from benchmarks.data import HOLDERS, MILLION
 from benchmarks.harness import R, best_time, bounded, case, race
 from benchmarks.results import NO_SLOWER, Result, Target
 

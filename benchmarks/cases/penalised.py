@@ -13,7 +13,7 @@ from sklearn.model_selection import KFold
 
 import linreg
 from benchmarks import data, peers
-from benchmarks.cases.arrays import HOLDERS
+from benchmarks.data import HOLDERS
 from benchmarks.harness import Judge, R, agreeing, case, race
 from benchmarks.results import NO_SLOWER, Result, Target
 from linreg import estimators
@@ -86,17 +86,14 @@ def path(n: int, d: int, correlation: float, smallest: float, *targets: Target) 
         return [solver(columns, y - y.mean(), alphas=alphas, **options)[1].T]
 
     def from_gram() -> list[Floats]:
-        """Given the products, scikit-learn's quickest way needs no copy in Fortran order."""
-        columns, target = X - X.mean(axis=0), y - y.mean()
-        products = {"precompute": columns.T @ columns, "Xy": target @ columns, "check_input": False}
-        return [linear_model.lasso_path(columns, target, alphas=alphas, **products)[1].T]
+        return [peers.path_from_products(X - X.mean(axis=0), y - y.mean(), alphas)]
 
     rivals: dict[str, Any] = {
         "scikit-learn": partial(centred, linear_model.lasso_path, precompute=n > d, copy_X=False),
         "glmnet": glmnet(X, y, alphas),
     }
     if n > d:
-        rivals["scikit-learn, unchecked on X.T @ X"] = from_gram
+        rivals[peers.UNCHECKED] = from_gram
     if X.size > LARGE and n < d:
         del rivals["scikit-learn"]
     if X.size > LARGE and n > d:

@@ -1,0 +1,162 @@
+"""Each use of a least-squares fit against its peers. The fit itself is not timed."""
+
+from __future__ import annotations
+
+import copy
+import io
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from sklearn.linear_model import Ridge
+from statsmodels.stats.outliers_influence import variance_inflation_factor
+
+import linreg
+from benchmarks import data, peers
+from benchmarks.grid.fitters import DIRECT, ITERATIVE
+from benchmarks.grid.inputs import Held, Lazy, WithFactor
+from benchmarks.harness import best_time, bounded, race
+from benchmarks.results import Result
+
+PLOT_SECONDS = 2.0
+
+
+def on_complete_rows(held: Held) -> Callable[[Any, Any], tuple[bool, str]]:
+    """Judge results for each row, which a tool may give for incomplete rows too."""
+
+    def fitted_rows(answer: Any) -> list[Any]:
+        arrays = map(np.asarray, answer)
+        return [held.complete(a) if len(a) == len(held.response) else a for a in arrays]
+
+    return lambda found, expected: DIRECT(fitted_rows(found), fitted_rows(expected))
+
+
+def predict(held: Held) -> Result:
+    """On numbers statsmodels' predict is a bare product, which checks no name, type or value."""
+    fit, rivals = held.fit(linreg.ols), {}
+    model = Ridge(alpha=0).fit(*held.numbers(), sample_weight=held.weights)
+    if isinstance(held, Lazy):
+        rivals["scikit-learn"] = lambda: [model.predict(held.X.compute())]
+    else:
+        rivals["scikit-learn"] = lambda: [model.predict(held.numbers()[0])]
+    if isinstance(held, WithFactor):
+        theirs = held.statsmodels().fit()
+        rivals["statsmodels"] = lambda: [theirs.predict(held.X)]
+    return race(lambda: [held.collect(fit.predict(held.X))], rivals, judge=on_complete_rows(held))
+
+
+def intervals(held: Held) -> Result:
+    fit, theirs = held.fit(linreg.ols), held.statsmodels().fit()
+    options = {} if held.weights is None else {"weights": held.weights}
+
+    def statsmodels() -> list[Any]:
+        return [theirs.get_prediction(held.new_for_statsmodels(), **options).conf_int(obs=True)]
+
+    judge = on_complete_rows(held)
+    return race(
+        lambda: [held.collect(fit.predict_interval(held.X, **options))],
+        {"statsmodels": statsmodels},
+        judge=lambda *answers: judge(*([np.asarray(a[0])[:, -2:]] for a in answers)),
+    )
+
+
+def influence(held: Held) -> Result:
+    """statsmodels gives only the columns that it can without refitting once for each row."""
+    fit, model = held.fit(linreg.ols), held.statsmodels()
+    theirs = sm.OLS(model.wendog, model.wexog).fit()
+
+    def statsmodels() -> list[Any]:
+        found = (held.statsmodels().fit() if isinstance(held, Lazy) else theirs).get_influence()
+        columns = [found.hat_matrix_diag, found.resid_studentized_internal, found.cooks_distance[0]]
+        return [pd.DataFrame(np.column_stack(columns), columns=["leverage", "std", "cook"])]
+
+    return race(
+        lambda: [held.collect(copy.copy(fit).influence())],
+        {"statsmodels": statsmodels},
+        judge=lambda *answers: DIRECT(*([a[0].iloc[:, :2]] for a in answers)),
+    )
+
+
+def anova(held: Held) -> Result:
+    """statsmodels needs a formula for this, however the rows are held."""
+    fit, slopes = held.fit(linreg.ols), data.names(held.values.shape[1])
+    if isinstance(held, WithFactor):
+        theirs = held.statsmodels().fit()
+    else:
+        frame = pd.DataFrame(held.values, columns=slopes).assign(y=held.response)
+        weights = 1.0 if held.weights is None else held.weights
+        theirs = smf.wls("y ~ " + " + ".join(slopes), frame, weights=weights).fit()
+    return race(
+        lambda: [copy.copy(fit).anova(type=2)["f"][slopes]],
+        {"statsmodels": lambda: [sm.stats.anova_lm(theirs, typ=2)["F"][slopes]]},
+        judge=DIRECT,
+    )
+
+
+def vif(held: Held) -> Result:
+    """statsmodels has no generalised VIF, so it does the numeric columns alone."""
+    fit, model, d = held.fit(linreg.ols), held.statsmodels(), held.values.shape[1]
+    if held.weights is None:
+        A = model.exog
+    else:  # It takes no weights either, so the rows come centred and weighted.
+        centred = held.values - np.average(held.values, 0, held.weights)
+        A = peers.with_ones(centred * np.sqrt(held.weights)[:, None])
+    columns = range(A.shape[1])[-d:]
+    return race(
+        lambda: [copy.copy(fit).vif()[:d]],
+        {"statsmodels": lambda: [[variance_inflation_factor(A, j) for j in columns]]},
+        judge=DIRECT if held.weights is None else ITERATIVE,
+    )
+
+
+def summary(held: Held) -> Result:
+    fit, theirs = held.fit(linreg.ols), held.statsmodels().fit()
+    return race(
+        lambda: (str(copy.copy(fit).summary()), [fit.r_squared])[1],
+        {"statsmodels": lambda: (str(theirs.summary()), [theirs.rsquared])[1]},
+        judge=DIRECT,
+    )
+
+
+def plot(held: Held) -> Result:
+    fit = held.fit(linreg.ols)
+
+    def draw() -> None:
+        figure = copy.copy(fit).plot()
+        figure.savefig(io.BytesIO(), format="png")
+        plt.close(figure)
+
+    return bounded(best_time(draw)[0], 1, "the limit", PLOT_SECONDS, "seconds")
+
+
+def load(held: Held) -> Result:
+    """statsmodels saves a pickle, here without its rows."""
+    with tempfile.TemporaryDirectory() as folder:
+        ours, pickled = Path(folder, "fit.json"), Path(folder, "fit.pickle")
+        held.fit(linreg.ols).save(ours)
+        theirs = held.statsmodels().fit()
+        expected = np.sort(theirs.params)
+        theirs.save(pickled, remove_data=True)
+        return race(
+            lambda: [linreg.load(ours).coef],
+            {"statsmodels": lambda: [sm.load(pickled).params]},
+            judge=lambda found, _: DIRECT([np.sort(found[0])], [expected]),
+        )
+
+
+FEATURES: dict[str, Callable[[Held], Result]] = {
+    "predict": predict,
+    "predict_interval": intervals,
+    "influence": influence,
+    "anova": anova,
+    "vif": vif,
+    "summary": summary,
+    "plot": plot,
+    "load": load,
+}
