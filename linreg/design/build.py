@@ -10,7 +10,7 @@ import numpy as np
 from linreg.design import learning
 from linreg.design.design import Design, MemoryDesign
 from linreg.design.limits import MAX_COLUMNS, check_computed, checked_degree
-from linreg.design.prediction import labelled, new_inputs, predicted
+from linreg.design.prediction import Output, new_inputs, predicted
 from linreg.design.recipe.recipe import Recipe, RowFunction
 from linreg.design.request import Request
 from linreg.design.rows.frame import Frame
@@ -83,18 +83,24 @@ def polynomial_design(
 
 
 def predict(
-    recipe: Recipe, new: Any, function: RowFunction, columns: str | list[str], weights: Any = None
+    recipe: Recipe,
+    new: Any,
+    function: RowFunction,
+    columns: str | list[str],
+    weights: Any = None,
+    shows_gaps: bool = False,
 ) -> Any:
     """Apply ``function`` to new data: one row out for each row in, NaN if it is incomplete.
 
-    ``weights`` is one number, a column's name or a value for each row.
+    ``weights`` is one number, a column's name or a value for each row. ``shows_gaps`` is as in
+    `Output`.
     """
+    output = Output(function, columns, shows_gaps)
     if library_of(new) == "dask":
         from linreg.design.lazy.design import predict_lazily
 
-        return predict_lazily(recipe, new, function, columns, weights)
-    inputs = new_inputs(recipe, new, weights)
-    return labelled(predicted(recipe, inputs, function, columns), inputs.table.index, columns)
+        return predict_lazily(recipe, new, output, weights)
+    return predicted(recipe, new_inputs(recipe, new, weights), output)
 
 
 def _build(request: Request) -> Design:

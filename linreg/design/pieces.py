@@ -46,6 +46,14 @@ class Numbers:
         return values[:, 0] * slopes if len(slopes) == 1 else values @ slopes
 
 
+def side_by_side(start: int, blocks: list[NDArray[Any]]) -> list[Numbers]:
+    pieces = []
+    for block in blocks:
+        pieces.append(Numbers(start, block))
+        start += block.shape[1]
+    return pieces
+
+
 @dataclass(eq=False)
 class Indicators:
     """Columns of which each row fills at most one: a factor, alone or times ``values``.

@@ -2,19 +2,39 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from linreg.design.matrix import Matrix
+from linreg.design.pieces import side_by_side
 from linreg.design.recipe.recipe import Recipe, RowFunction
 from linreg.design.request import beside
 from linreg.design.rows.frame import Frame, Inputs
+from linreg.design.rows.scan import flawed_rows
+from linreg.design.rows.selection import RowFilter
 from linreg.design.tables.columns import as_array, library_of
 from linreg.design.tables.containers import as_table, index_of, series_name
 from linreg.design.tables.table import ArrayTable, Table, tidy_name
 from linreg.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Output(NamedTuple):
+    """What to compute for each new row, and the name of its column or columns.
+
+    ``shows_gaps`` promises a result that is NaN for a row with a NaN, and is not finite for a row
+    with an infinity.
+    """
+
+    function: RowFunction
+    columns: str | list[str]
+    shows_gaps: bool = False
 
 
 def new_inputs(recipe: Recipe, new: Any, weights: Any) -> Inputs:
@@ -24,15 +44,36 @@ def new_inputs(recipe: Recipe, new: Any, weights: Any) -> Inputs:
     return Inputs(table, weights=None if weights is None else beside(table, weights, "weights"))
 
 
-def predicted(
-    recipe: Recipe, inputs: Inputs, function: RowFunction, columns: str | list[str]
-) -> NDArray[Any]:
+def predicted(recipe: Recipe, inputs: Inputs, output: Output) -> Any:
+    """One labelled row out for each row in."""
+    plain = recipe.runs and not recipe.computed and inputs.weights is None
+    if output.shows_gaps and plain and inputs.table.n_rows:
+        values = _of_every_row(recipe, inputs.table, output.function)
+    else:
+        values = _of_complete_rows(recipe, inputs, output)
+    return labelled(values, inputs.table.index, output.columns)
+
+
+def _of_complete_rows(recipe: Recipe, inputs: Inputs, output: Output) -> NDArray[Any]:
     matrix = Frame(recipe, inputs).matrix(recipe)
     if matrix.kept is None and matrix.n_rows:
-        return function(matrix)
-    values = np.full(result_shape(inputs.table.n_rows, columns), np.nan)
+        return output.function(matrix)
+    values = np.full(result_shape(inputs.table.n_rows, output.columns), np.nan)
     if matrix.n_rows:
-        values[matrix.kept] = function(matrix)
+        values[matrix.kept] = output.function(matrix)
+    return values
+
+
+@np.errstate(invalid="ignore")
+def _of_every_row(recipe: Recipe, table: Table, function: RowFunction) -> NDArray[Any]:
+    """The results show which rows to look at, which saves reading them all twice."""
+    pieces = side_by_side(1, table.blocks(recipe.inputs))
+    values = function(Matrix(tuple(pieces), table.n_rows, recipe.n_columns))
+    if len(rows := flawed_rows(values)):
+        flaws = RowFilter(table)
+        for piece in pieces:
+            flaws.note_flawed(recipe.inputs[piece.start - 1 :], piece.values, rows)
+        flaws.refuse_infinite()
     return values
 
 
@@ -47,7 +88,20 @@ def labelled(values: NDArray[Any], index: Any, columns: str | list[str]) -> Any:
     copy = values.base is not None or not values.flags.writeable
     if isinstance(columns, str):
         return pd.Series(values, index=index, name=columns, copy=copy)
-    return pd.DataFrame(values, index=index, columns=columns, copy=copy)
+    return pd.DataFrame(values, index=index, columns=text_index(tuple(columns)), copy=copy)
+
+
+def text_index(names: tuple[str, ...]) -> pd.Index:
+    """A view of its own for each result, since even an index can be renamed in place."""
+    return _shared_index(names).view()
+
+
+@lru_cache(maxsize=16)
+def _shared_index(names: tuple[str, ...]) -> pd.Index:
+    """Making an index of text costs a third as much as a small fit, so loops reuse one."""
+    import pandas as pd
+
+    return pd.Index(names)
 
 
 def _new_table(recipe: Recipe, new: Any) -> Table:

@@ -9,12 +9,20 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from linreg.arrays import Floats
 from linreg.design.limits import MAX_COMPUTED_VALUES
+from linreg.design.matrix import Matrix
+from linreg.design.pieces import Numbers
+from linreg.design.prediction import text_index
+from linreg.design.rows.frame import SMALL
+from linreg.design.rows.scan import flawed_rows, scan
+from linreg.design.tables.columns import library_of
+from linreg.design.tables.table import is_plain
 from linreg.errors import InputError, quietly
 from linreg.estimators.sample import Sample
 from linreg.fit.base import INTERCEPT, Fit
@@ -36,19 +44,7 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):
         sample_weight : array_like of shape (n,), optional
         """
         intercept = checked_flag("fit_intercept", self.fit_intercept)
-        ready = _is_ready(X) and _is_ready(y, 1) and len(X) == len(y) and _is_finite(y)
-        X, y = validate_data(
-            self,
-            X,
-            y,
-            skip_check_array=ready,
-            accept_sparse="csr",
-            y_numeric=True,
-            ensure_all_finite=False,
-        )
-        X = _dense(X) if issparse(X) else X
-        if hasattr(self, "feature_names_in_") and INTERCEPT not in self.feature_names_in_:
-            X = pd.DataFrame(X, columns=self.feature_names_in_, copy=False)
+        X, y = self._validated(X, y)
         sample = Sample(X, y, _weights(sample_weight, len(y)), intercept)
         with quietly():
             fit = self._fit(sample)
@@ -60,9 +56,37 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):
     def predict(self, X: Any) -> Floats:
         """``X @ coef_ + intercept_``."""
         check_is_fitted(self)
-        ready = _is_ready(X) and _is_finite(X)
-        X = validate_data(self, X, skip_check_array=ready, accept_sparse="csr", reset=False)
-        return X @ self.coef_ + self.intercept_
+        numbers = _numbers(X, 2)
+        if numbers is not None:
+            validate_data(self, X, skip_check_array=True, reset=False)
+            if (values := self._if_finite(numbers)) is not None:
+                return values
+        return (
+            validate_data(self, X, accept_sparse="csr", reset=False) @ self.coef_ + self.intercept_
+        )
+
+    def _validated(self, X: Any, y: Any) -> tuple[Any, Any]:
+        """``X`` with any names that it came with, but no row labels, and ``y`` as an array."""
+        numbers, target = _numbers(X, 2), _numbers(y, 1)
+        if numbers is not None and target is not None and len(X) == len(y) and _is_finite(target):
+            validate_data(self, X, y, skip_check_array=True)
+        else:
+            options = {"accept_sparse": "csr", "y_numeric": True, "ensure_all_finite": False}
+            numbers, target = validate_data(self, X, y, **options)
+            numbers = _dense(numbers) if issparse(numbers) else numbers
+        names = tuple(getattr(self, "feature_names_in_", ()))
+        if not names or INTERCEPT in names:
+            return numbers, target
+        return pd.DataFrame(numbers, columns=text_index(names), copy=False), target
+
+    def _if_finite(self, X: NDArray[Any]) -> Floats | None:
+        """The predictions, unless ``X`` may hold a value that scikit-learn would refuse."""
+        matrix = Matrix((Numbers(1, X),), *X.shape)
+        with np.errstate(invalid="ignore"):
+            values = matrix.dot(np.concatenate([[self.intercept_], self.coef_]))
+        # A gap reaches the prediction, unless BLAS skips its product with zero.
+        shown = np.count_nonzero(self.coef_) == X.shape[1]
+        return values if _is_finite(values if shown else X) else None
 
     @abstractmethod
     def _fit(self, sample: Sample) -> Fit:
@@ -81,18 +105,25 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):
         return state
 
 
-def _is_ready(array: Any, ndim: int = 2) -> bool:
-    """Whether scikit-learn's conversion, a quarter of a small fit's time, has nothing to do."""
-    plain = type(array) is np.ndarray and array.dtype == np.float64
-    return plain and array.ndim == ndim and array.size > 0
+def _numbers(data: Any, ndim: int) -> NDArray[Any] | None:
+    """The array of plain numbers that scikit-learn would make, in a tenth of its time, or None."""
+    library = library_of(data)
+    if library in ("pandas", "polars") and len(getattr(data, "shape", ())) == ndim:
+        dtypes = list(data.dtypes) if ndim == 2 else [data.dtype]
+        if all(
+            is_plain(d) if library == "pandas" else d.is_float() or d.is_integer() for d in dtypes
+        ):
+            data = data.to_numpy()
+    plain = type(data) is np.ndarray and is_plain(data.dtype)
+    return data if plain and data.ndim == ndim and data.size else None
 
 
-def _is_finite(array: Floats) -> bool:
-    """It says no to huge or scattered values too, which only sends them the long way."""
-    if not (array.ndim == 1 or array.flags.forc):
-        return False
-    flat = array.ravel("K")
-    return math.isfinite(np.vdot(flat, flat))
+def _is_finite(array: NDArray[Any]) -> bool:
+    return not len(
+        flawed_rows(array)
+        if array.size <= SMALL
+        else scan([array.reshape(len(array), -1)])[0].flawed
+    )
 
 
 def _dense(X: Any) -> Floats:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 
 from linreg.arrays import Floats
+from linreg.caching import cached
 from linreg.design import predict
+from linreg.design.prediction import text_index
 from linreg.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,8 +44,7 @@ def coefficient_names(recipe: Recipe) -> tuple[str, ...]:
 
 
 def coefficient_index(recipe: Recipe) -> pd.Index:
-    """A view of its own for each result, since even an index can be renamed in place."""
-    return _shared_index(coefficient_names(recipe)).view()
+    return text_index(coefficient_names(recipe))
 
 
 def no_rows(purpose: str) -> InputError:
@@ -119,7 +119,7 @@ class Fit(ABC):
         >>> fit.predict({"wt": [2.5, 3.5]}).round(2).tolist()
         [23.92, 18.58]
         """
-        return predict(self.recipe, new, self.solution.predict, "fit")
+        return predict(self.recipe, new, self._predictions, "fit", None, self._uses_every_column)
 
     @abstractmethod
     def summary(self) -> Summary:
@@ -151,6 +151,14 @@ class Fit(ABC):
     def _fields_from(cls, state: Record, recipe: Recipe) -> dict[str, Any]:
         """Read ``solution`` and the subclass's own fields back from ``_state()``."""
 
+    def _predictions(self, matrix: Matrix) -> Floats:
+        return self.solution.predict(matrix)
+
+    @cached
+    def _uses_every_column(self) -> bool:
+        """If so, a gap in any column reaches the prediction. BLAS may skip a product with zero."""
+        return all(abs(value) > 0 for value in self.solution.coef.tolist())
+
     def _rows(self, purpose: str) -> Design:
         """The rows that were fitted, once it is sure that they are still the same."""
         if self.design is None:
@@ -162,11 +170,3 @@ class Fit(ABC):
         import pandas as pd
 
         return pd.Series(values.copy(), coefficient_index(self.recipe), name=name, copy=False)
-
-
-@lru_cache(maxsize=16)
-def _shared_index(names: tuple[str, ...]) -> pd.Index:
-    """Making an index of text costs a third as much as a small fit, so loops reuse one."""
-    import pandas as pd
-
-    return pd.Index(names)

@@ -14,7 +14,7 @@ from linreg.solve.solution import Solution
 def predictions(solution: Solution, matrix: Matrix) -> Floats:
     """NaN for a row whose prediction would depend on which aliased column was left out."""
     values = solution.predict(matrix)
-    if not solution.aliased.any():
+    if not solution.n_aliased:
         return values
     estimable = solution.estimable(matrix)
     if count := np.count_nonzero(~estimable):
@@ -26,15 +26,16 @@ def predictions(solution: Solution, matrix: Matrix) -> Floats:
     return np.where(estimable, values, np.nan)
 
 
-def mean_std_errors(solution: Solution, covariance: Covariance, matrix: Matrix) -> Floats:
-    """The standard error of the fitted mean at each row."""
+def mean_variances(solution: Solution, covariance: Covariance, matrix: Matrix) -> Floats:
+    """The variance of the fitted mean at each row, in units of sigma squared."""
     if covariance.meat is None:
-        return covariance.sigma * np.sqrt(solution.leverage(matrix))
+        return solution.leverage(matrix)
     combine = covariance.swings and covariance.swings.of_predictions(solution)
 
     def robust(rows: Rows) -> Floats:
         swings = combine(matrix, rows) if combine else None
-        return covariance.std_errors(solution.whiten(matrix, rows), swings)
+        errors = covariance.std_errors(solution.whiten(matrix, rows), swings)
+        return np.square(errors / covariance.sigma)
 
     return matrix.map_rows(robust)
 
@@ -47,10 +48,17 @@ def intervals(
     matrix: Matrix,
 ) -> Floats:
     """The prediction and its bounds. If ``noisy``, they allow for a new row's own error."""
-    values = predictions(solution, matrix)
-    spread = mean_std_errors(solution, covariance, matrix)
+    variances = mean_variances(solution, covariance, matrix)
     if noisy:
-        weights = 1.0 if matrix.weights is None else matrix.weights
-        spread = np.hypot(spread, covariance.sigma / np.sqrt(weights))
-    spread *= multiplier
-    return np.array([values, values - spread, values + spread]).T
+        variances += 1.0 if matrix.weights is None else 1 / matrix.weights
+    reach = np.sqrt(variances, out=variances)
+    reach *= multiplier * covariance.sigma
+    return _around(predictions(solution, matrix), reach)
+
+
+def _around(values: Floats, reach: Floats) -> Floats:
+    bounds = np.empty((len(values), 3), order="F")
+    bounds[:, 0] = values
+    np.subtract(values, reach, out=bounds[:, 1])
+    np.add(values, reach, out=bounds[:, 2])
+    return bounds

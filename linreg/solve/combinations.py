@@ -19,6 +19,7 @@ from linreg.solve.extended import (
     slices_to_gain,
     unit_scales,
 )
+from linreg.solve.tall import combined
 
 
 class _Operand(NamedTuple):
@@ -80,10 +81,10 @@ class Combinations:
         own = self._coordinates
         if self.slices == 1:
             block = own.read(matrix, rows)
-            return block, np.dot(block.values, self._vectors[0, block.columns])
+            return block, combined(block.values, self._vectors[0, block.columns])
         block = own.scale(matrix.read(rows))
-        combined = self._in_slices(block)
-        return own.shifted(block), combined
+        values = self._in_slices(block)
+        return own.shifted(block), values
 
     def _in_slices(self, block: Block) -> Floats:
         whole = isinstance(block.columns, slice)

@@ -37,14 +37,29 @@ def cross(left: Floats, right: Floats) -> Floats:
 
 def thin_product(left: Floats, right: Floats) -> Floats:
     """``left.T @ right`` in short runs of rows, since BLAS would add thin ones in one long run."""
-    count, rest = divmod(len(left), RUN_ROWS)
-    total = left[count * RUN_ROWS :].T @ right[count * RUN_ROWS :]
-    if count:
-        first = left[: len(left) - rest].reshape(count, RUN_ROWS, -1)
-        second = right[: len(left) - rest].reshape(count, RUN_ROWS, -1)
+    (first, first_rest), (second, second_rest) = _runs(left), _runs(right)
+    total = first_rest.T @ second_rest
+    if len(first):
         # Along its last axis, NumPy adds in pairs.
-        total += (first.transpose(0, 2, 1) @ second).transpose(1, 2, 0).copy().sum(axis=2)
+        total += (first.mT @ second).transpose(1, 2, 0).copy().sum(axis=2)
     return total
+
+
+def combined(values: Floats, vectors: Floats) -> Floats:
+    """``values @ vectors`` in Fortran order, in which BLAS and NumPy's loops are both quicker."""
+    if not (_in_runs(values) and vectors.shape[1] > 1):
+        return vectors.T.dot(values.T).T
+    result = np.empty((len(values), vectors.shape[1]), order="F")
+    (runs, rest), (into, rest_into) = _runs(values), _runs(result)
+    np.matmul(vectors.T, runs.mT, out=into.mT)
+    rest_into[:] = rest @ vectors
+    return result
+
+
+def _runs(values: Floats) -> tuple[Floats, Floats]:
+    """Views of the whole runs of rows, and of the rows that are left."""
+    whole = len(values) - len(values) % RUN_ROWS
+    return values[:whole].reshape(-1, RUN_ROWS, values.shape[1]), values[whole:]
 
 
 def _in_runs(values: Floats) -> bool:

@@ -13,7 +13,14 @@ from linreg.design.lazy import sampling
 from linreg.design.lazy.partitions import Part, Partitions, add_up, map_parts, once_checked
 from linreg.design.lazy.watch import Seen, Watch
 from linreg.design.matrix import Matrix
-from linreg.design.prediction import labelled, new_inputs, predicted, result_shape, sole_name
+from linreg.design.prediction import (
+    Output,
+    labelled,
+    new_inputs,
+    predicted,
+    result_shape,
+    sole_name,
+)
 from linreg.design.recipe.recipe import Recipe, RowFunction
 from linreg.design.request import Request
 from linreg.design.rows.frame import Frame, Inputs
@@ -171,9 +178,7 @@ def _lazy_result(partitions: Partitions, results: list[Any], columns: str | list
     return partitions.series(results, labelled(np.empty(result_shape(0, columns)), index, columns))
 
 
-def predict_lazily(
-    recipe: Recipe, new: Any, function: RowFunction, columns: str | list[str], weights: Any
-) -> Any:
+def predict_lazily(recipe: Recipe, new: Any, output: Output, weights: Any) -> Any:
     if new.ndim == 1 and hasattr(new, "divisions") and len(recipe.inputs) == 1:
         new = new.to_frame(sole_name(recipe, new))
     partitions = Partitions(new, {"weights": weights})
@@ -182,11 +187,11 @@ def predict_lazily(
     names: Sequence[str] | None = None if recipe.positional else recipe.inputs
     if names is not None and isinstance(weights, str):
         names = [*names, weights]
-    work = partial(_predicted, recipe, function, columns)
-    return _lazy_result(partitions, map_parts(work, partitions.delayed(names)), columns)
+    work = partial(_predicted, recipe, output)
+    return _lazy_result(partitions, map_parts(work, partitions.delayed(names)), output.columns)
 
 
-def _predicted(recipe: Recipe, function: RowFunction, columns: str | list[str], part: Part) -> Any:
+def _predicted(recipe: Recipe, output: Output, part: Part) -> Any:
     inputs = new_inputs(recipe, part.data, part.beside["weights"])
     _number_rows(inputs.table, part)
-    return labelled(predicted(recipe, inputs, function, columns), inputs.table.index, columns)
+    return predicted(recipe, inputs, output)

@@ -12,7 +12,7 @@ from linreg.arrays import Floats, Integers
 from linreg.design.formula.nodes import Call, Variable, label, walk
 from linreg.design.limits import check_computed
 from linreg.design.matrix import Matrix
-from linreg.design.pieces import Indicators, Numbers
+from linreg.design.pieces import Indicators, Numbers, side_by_side
 from linreg.design.recipe.factors import Census, listed, positions_among
 from linreg.design.recipe.layout import Run
 from linreg.design.recipe.recipe import Recipe
@@ -101,15 +101,13 @@ class Frame:
         start = 1
         for part in recipe.parts:
             if isinstance(part, Run):
-                for block in self._blocks[part]:
-                    pieces.append(Numbers(start, block))
-                    start += block.shape[1]
-                continue
-            with np.errstate(all="ignore"):
-                encoded = list(encode(part, start, self._reals, codes))
-            if sum(variable in self._reals for variable in part.variables) > 1:
-                self._refuse_overflow(part.name, encoded)
-            pieces += encoded
+                pieces += side_by_side(start, self._blocks[part])
+            else:
+                with np.errstate(all="ignore"):
+                    encoded = list(encode(part, start, self._reals, codes))
+                if sum(variable in self._reals for variable in part.variables) > 1:
+                    self._refuse_overflow(part.name, encoded)
+                pieces += encoded
             start += part.n_columns
         if len(pieces) > 1 and not self.borrows:
             pieces = _merged(pieces)

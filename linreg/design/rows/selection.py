@@ -90,8 +90,10 @@ class RowFilter:
 
     def note_flawed(self, names: Sequence[str], block: NDArray[Any], rows: Integers) -> None:
         """Sort out rows in which these columns hold NaN or infinity."""
-        for position, name in enumerate(names):
-            values = block[rows, position]
+        for name, column in zip(names, block.T, strict=False):
+            values = column[rows]
+            if np.count_nonzero(np.isfinite(values)) == len(rows):
+                continue
             self.note_missing(name, rows[np.isnan(values)])
             infinite = rows[np.isinf(values)]
             if len(infinite):
@@ -114,8 +116,7 @@ class RowFilter:
         rows = self._in_use(rows)
         return int(rows[0]) if len(rows) else None
 
-    def finish(self) -> tuple[Integers | None, Tally]:
-        """The positions of the rows to use (None for all), and the counts."""
+    def refuse_infinite(self) -> None:
         for name, rows in self._infinite:
             row = self.first_in_use(rows)
             if row is not None:
@@ -123,6 +124,10 @@ class RowFilter:
                     f"{name!r} is infinite in row {self._table.row_label(row)!r}. Correct the "
                     "value, or replace it with NaN to drop the row."
                 )
+
+    def finish(self) -> tuple[Integers | None, Tally]:
+        """The positions of the rows to use (None for all), and the counts."""
+        self.refuse_infinite()
         n_rows = self._table.n_rows
         if self._left_out is None:
             return None, Tally(n_rows)

@@ -22,6 +22,8 @@ SHORT = 4096
 BULK_COLUMNS = 4
 # Up to this many columns, converting a short frame whole costs less than selecting from it.
 FEW_COLUMNS = 32
+# Up to this many values, one array is quicker to use than several, even if it takes a copy.
+FEW_CELLS = 2**18
 _REPEATED = -1
 
 
@@ -67,8 +69,9 @@ class Table:
         columns = [as_numbers(name, self.column(name)) for name in names]
         if len(columns) == 1:
             return [columns[0][:, None]]
-        if self.n_rows < SHORT:
-            return [np.array(list(run)).T for _, run in groupby(columns, _precision)]
+        if self.n_rows < SHORT or self.n_rows * len(names) <= FEW_CELLS:
+            runs = groupby(columns, lambda column: _precision(column.dtype))
+            return [np.array(list(run)).T for _, run in runs]
         return _joined(columns)
 
     def renamed(self, names: Sequence[str]) -> Table:
@@ -118,12 +121,16 @@ class PandasTable(Table):
     @cached
     def _precisions(self) -> list[int | None]:
         """For each column of plain numbers, its precision."""
-        dtypes = self.frame.dtypes.tolist()
-        plain = {d: _precision(np.empty(0, d)) for d in set(dtypes) if _is_plain(d)}
-        return [plain.get(dtype) for dtype in dtypes]
+        return [_precision(d) if is_plain(d) else None for d in self.frame.dtypes.tolist()]
 
     def _in_bulk(self, names: Sequence[str]) -> bool:
-        return len(names) > BULK_COLUMNS and self.n_rows < SHORT
+        return (len(names) > BULK_COLUMNS and self.n_rows < SHORT) or self._converts_whole(names)
+
+    def _converts_whole(self, names: Sequence[str]) -> bool:
+        count, width = len(names), len(self.keys)
+        most = count > BULK_COLUMNS and width <= (FEW_COLUMNS if self.n_rows < SHORT else 2 * count)
+        small = self.n_rows * width <= FEW_CELLS
+        return small and (most or count == width > 1) and set(self._precisions) == {8}
 
     def non_numeric(self, names: Sequence[str]) -> list[str]:
         if self._in_bulk(names):
@@ -131,10 +138,12 @@ class PandasTable(Table):
         return super().non_numeric(names)
 
     def blocks(self, names: Sequence[str]) -> list[NDArray[Any]]:
+        if self._converts_whole(names):
+            whole = self.frame.to_numpy()
+            in_order = names == self.names and len(self.positions) == len(names)
+            return [whole if in_order else whole[:, list(map(self.position, names))]]
         if not self._in_bulk(names):
             return super().blocks(names)
-        if len(self.keys) <= FEW_COLUMNS and set(self._precisions) == {8}:
-            return [self.frame.to_numpy()[:, list(map(self.position, names))]]
         blocks = []
         for precision, run in groupby(map(self.position, names), self._precisions.__getitem__):
             positions = list(run)
@@ -154,13 +163,13 @@ def _owned_series(frame: Any, keys: list[Any], owners: list[Any], position: int)
     return owners[-1]
 
 
-def _is_plain(dtype: Any) -> bool:
+def is_plain(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "fiu" and dtype.itemsize <= 8
 
 
-def _precision(column: NDArray[Any]) -> int:
+def _precision(dtype: np.dtype[Any]) -> int:
     """Columns may share an array if this is equal: the dtype tells how the data was rounded."""
-    return column.itemsize if column.dtype.kind == "f" else 8
+    return dtype.itemsize if dtype.kind == "f" else 8
 
 
 def _joined(columns: list[NDArray[Any]]) -> list[NDArray[Any]]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from linreg.arrays import Floats
-from linreg.design import predict
 from linreg.design.matrix import Matrix
 from linreg.fit.base import Fit, coefficient_names
 from linreg.fit.ols.state import read_solution
@@ -92,7 +91,7 @@ class DescentFit(Fit):
 
     def predict(self, new: Any) -> pd.Series:
         """Predict each row of ``new``. A row that is incomplete or not estimable gives NaN."""
-        return predict(self.recipe, new, self._predictions, "fit")
+        return super().predict(new)
 
     def summary(self) -> Summary:
         """The coefficients beside the closed form's, with the settings and the loss."""

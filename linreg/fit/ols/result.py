@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from linreg.design import Recipe
+    from linreg.design.matrix import Matrix
     from linreg.fit.record import Record
     from linreg.report.summary import Summary
 
@@ -124,7 +125,7 @@ class OLSFit(Fit):
 
     def predict(self, new: Any) -> pd.Series:
         """Predict each row of ``new``. A row that is incomplete or not estimable gives NaN."""
-        return predict(self.recipe, new, partial(prediction.predictions, self.solution), "fit")
+        return super().predict(new)
 
     def predict_interval(
         self, new: Any, kind: str = "prediction", level: float = 0.95, *, weights: Any = None
@@ -160,7 +161,8 @@ class OLSFit(Fit):
             )
         weights = weights if noisy else None
         bounds = partial(prediction.intervals, self.solution, self.covariance, multiplier, noisy)
-        return predict(self.recipe, new, bounds, ["fit", "lower", "upper"], weights)
+        columns = ["fit", "lower", "upper"]
+        return predict(self.recipe, new, bounds, columns, weights, self._uses_every_column)
 
     def influence(self) -> pd.DataFrame:
         """How much each row sways the fit. Lazy on Dask.
@@ -257,6 +259,9 @@ class OLSFit(Fit):
     @classmethod
     def _fields_from(cls, state: Record, recipe: Recipe) -> dict[str, Any]:
         return fields_from(state, recipe)
+
+    def _predictions(self, matrix: Matrix) -> Floats:
+        return prediction.predictions(self.solution, matrix)
 
     @cached
     def _std_errors(self) -> Floats:
