@@ -78,6 +78,8 @@ class Matrix:
     response, weights, groups
         One value for each row in use. ``groups`` holds cluster or fold labels. New rows to
         predict have no response, and read as if it were zero.
+    by_columns
+        Whether each column of a block must lie whole in memory.
     """
 
     pieces: tuple[Numbers | Indicators, ...]
@@ -87,6 +89,7 @@ class Matrix:
     response: Floats | None = None
     weights: Floats | None = None
     groups: NDArray[Any] | None = None
+    by_columns: bool = False
 
     lazy = False
     n_partitions = 1
@@ -101,7 +104,7 @@ class Matrix:
         # Blocks keep the layout of a single array, unless its rows are too short for NumPy's loops.
         self._order: Any = "F"
         sole = self.pieces[0] if len(self.pieces) == 1 else None
-        if self.n_predictors >= NARROW and isinstance(sole, Numbers):
+        if self.n_predictors >= NARROW and isinstance(sole, Numbers) and not self.by_columns:
             down, along = sole.values.strides
             self._order = "C" if along < down else "F"
 

@@ -7,6 +7,8 @@ residual's vector. The entries of ``E`` are cautious, so their effects are added
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -17,6 +19,10 @@ from linreg.threads import threads_to_factorise
 
 # The estimates are cautious, so true errors are well inside this.
 TOLERANCE = 1e-11
+# From this width on, multiplying out the inverse is a good part of a fit.
+WIDE = 100
+# Only on less data than this is the crudest bound likely to be enough.
+FEW_CELLS = 20_000
 _TINY = float(np.finfo(float).tiny)
 
 
@@ -30,9 +36,16 @@ def errors_of(
     """
     squares = found.squares + _TINY
     relative = found.rounding.diagonal() / squares
-    if enough and (bound := largest(relative) * _growth(found.basis, n_rows)) <= enough:
+    if (
+        enough
+        and n_rows * len(squares) < FEW_CELLS
+        and (bound := largest(relative) * _growth(found.basis, n_rows)) <= enough
+    ):
         return bound, bound
-    return _estimates(found, squares[:-1], largest(relative[:-1]), n_rows, intercept)
+    estimates = partial(_estimates, found, squares[:-1], largest(relative[:-1]), n_rows, intercept)
+    if enough and len(squares) > WIDE and max(bounds := estimates(bounded=True)) <= enough:
+        return bounds
+    return estimates(bounded=False)
 
 
 def _growth(basis: Basis, n_rows: int) -> float:
@@ -44,34 +57,41 @@ def _growth(basis: Basis, n_rows: int) -> float:
     return max(predictors * predictors, response * max(response, predictors * math.sqrt(n_rows)))
 
 
-def _inverse(found: Elimination) -> Floats:
-    """The inverse of the products, with its rows in terms of the unshifted data."""
+def _squared_inverse(found: Elimination, first: int) -> Callable[[Floats], Floats]:
+    """Multiplies by the squared entries of the inverse, whose rows are for the unshifted data."""
     root, units = found.basis.root, found.vectors[:-1, :-1] * found.basis.inverse_lengths
     with threads_to_factorise(len(root)):
         if found.noise is not None:
-            return root.dot(units.T)
-        # These differ only in the first row, and a symmetric product is half the work.
-        inverse = units.dot(units.T)
-        inverse[0] = units.dot(root[0])
-    return inverse
+            inverse = root.dot(units.T)
+        else:
+            # These differ only in the first row, and a symmetric product is half the work.
+            inverse = units.dot(units.T)
+            inverse[0] = units.dot(root[0])
+    return np.square(inverse, out=inverse)[first:].dot
+
+
+def _bound_on_inverse(found: Elimination, variances: Floats) -> Callable[[Floats], Floats]:
+    """The same from above: by Cauchy-Schwarz, no covariance exceeds its two deviations' product."""
+    vectors = found.vectors[:-1, :-1]
+    others = np.einsum("ij,ij,j->i", vectors, vectors, np.square(found.basis.inverse_lengths))
+    return lambda values: variances * others.dot(values)
 
 
 def _estimates(
-    found: Elimination, squares: Floats, worst: float, n_rows: int, intercept: bool
+    found: Elimination, squares: Floats, worst: float, n_rows: int, intercept: bool, bounded: bool
 ) -> tuple[float, float]:
     basis, _, vectors, _, rounding, noise = found
     first, v, residual = 1 - intercept, vectors[:, -1], basis.lengths.item(-1)
     root = basis.root[first:]
-    inverse_squared = _inverse(found)[first:]
-    np.square(inverse_squared, out=inverse_squared)
     variances = np.vecdot(root, root) + _TINY  # For a residual variance of 1.
-    variance_error = worst * largest(inverse_squared.dot(squares) / variances)
+    spread_by = _bound_on_inverse(found, variances) if bounded else _squared_inverse(found, first)
+    variance_error = worst * largest(spread_by(squares) / variances)
     pulls = rounding * v
     pulls = np.vecdot(pulls, pulls)
-    errors = np.sqrt(inverse_squared.dot(pulls[:-1]))
+    errors = np.sqrt(spread_by(pulls[:-1]))
     spreads, residual_error = np.sqrt(variances), math.sqrt(pulls.dot(np.square(v)))
     if noise is not None:
-        blur, tilts = noise.dot(np.abs(v)), np.sqrt(inverse_squared.dot(np.square(noise[:-1])))
+        blur, tilts = noise.dot(np.abs(v)), np.sqrt(spread_by(np.square(noise[:-1])))
         variance_error += largest(tilts / spreads)
         errors += blur * spreads + residual * tilts
         residual_error += blur * residual

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -67,6 +68,8 @@ def fast_pass(matrix: Matrix, coordinates: Coordinates) -> CrossProducts:
 def precise_pass(matrix: Matrix, coordinates: Coordinates, slices: int) -> CrossProducts:
     """The products to about ``53 + 20 * (slices - 1)`` bits."""
     storage = _storage_resolution(matrix)
+    # Slices are cut column by column.
+    matrix = replace(matrix, by_columns=True)
     work = partial(_precise_products, matrix, coordinates, slices, storage)
     # Each slice is another array of a block's size, and they should all stay in the cache.
     runs = matrix.map_tasks(work, 2 * BLOCK_CELLS // slices)

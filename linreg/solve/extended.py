@@ -105,6 +105,8 @@ def cut(matrix: Expansion, count: int, axis: int) -> Cut:
 
 
 def _norms(matrix: Floats, axis: int) -> Floats:
+    if matrix.strides[axis] == matrix.itemsize:
+        return np.sqrt(np.vecdot(matrix, matrix, axis=axis))
     return np.sqrt(np.einsum("ij,ij->" + "ji"[axis], matrix, matrix))
 
 

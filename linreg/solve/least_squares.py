@@ -143,8 +143,7 @@ def _in_floats(moments: Moments, intercept: bool, rows: Matrix | None) -> Soluti
     factor, small, safe = factorise(moments.products[0], intercept), _is_small(moments), False
     tolerance = SMALL_TOLERANCE if small else TOLERANCE
     if found := elimination_of(factor, moments):
-        # Only on small data is the crude bound likely to be enough.
-        variance_error, fit_error = errors_of(found, moments.n_rows, intercept, tolerance * small)
+        variance_error, fit_error = errors_of(found, moments.n_rows, intercept, tolerance)
         safe = variance_error <= tolerance
         # Floats cannot tell a perfect fit from a close one.
         if safe and fit_error <= tolerance and found.basis.lengths[-1]:

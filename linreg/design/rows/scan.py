@@ -36,7 +36,8 @@ def flawed_rows(array: NDArray[Any]) -> Integers:
     finite = np.isfinite(array)
     if np.count_nonzero(finite) == finite.size:
         return _NO_ROWS
-    return np.flatnonzero(~finite.reshape(len(array), -1).all(axis=1))
+    # NumPy is slow to reduce along short rows, so the columns are made whole first.
+    return np.flatnonzero(~np.asfortranarray(finite.reshape(len(array), -1)).all(axis=1))
 
 
 def scan(arrays: Sequence[NDArray[Any]]) -> list[Scan]:

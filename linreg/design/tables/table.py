@@ -69,10 +69,13 @@ class Table:
         columns = [as_numbers(name, self.column(name)) for name in names]
         if len(columns) == 1:
             return [columns[0][:, None]]
-        if self.n_rows < SHORT or self.n_rows * len(names) <= FEW_CELLS:
+        if self._copies(names):
             runs = groupby(columns, lambda column: _precision(column.dtype))
             return [np.array(list(run)).T for _, run in runs]
         return _joined(columns)
+
+    def _copies(self, names: Sequence[str]) -> bool:
+        return self.n_rows < SHORT or self.n_rows * len(names) <= FEW_CELLS
 
     def renamed(self, names: Sequence[str]) -> Table:
         return Table(names, self.n_rows, self._fetch, self.index)
@@ -124,7 +127,7 @@ class PandasTable(Table):
         return [_precision(d) if is_plain(d) else None for d in self.frame.dtypes.tolist()]
 
     def _in_bulk(self, names: Sequence[str]) -> bool:
-        return (len(names) > BULK_COLUMNS and self.n_rows < SHORT) or self._converts_whole(names)
+        return (len(names) > BULK_COLUMNS and self._copies(names)) or self._converts_whole(names)
 
     def _converts_whole(self, names: Sequence[str]) -> bool:
         count, width = len(names), len(self.keys)
