@@ -127,7 +127,7 @@ class Matrix:
         count = TASK_MULTIPLE * math.ceil(len(blocks) / (TASK_MULTIPLE * BLOCKS_PER_TASK))
         count = min(count, len(blocks) // MIN_TASK_BLOCKS or 1)
         count -= count % 2 if count > 1 else 0
-        return in_threads(work, [blocks[run] for run in _even_slices(len(blocks), count)])
+        return in_threads(work, [blocks[run] for run in even_slices(len(blocks), count)])
 
     def map_rows(
         self, function: Callable[[Rows], Floats], *shape: int, cells: int = BLOCK_CELLS
@@ -223,7 +223,7 @@ class Matrix:
         multiples = min(ROWS_PER_COLUMN * width // MIN_BLOCK_ROWS, MOST_MULTIPLES)
         size = max(size, MIN_BLOCK_ROWS * max(multiples, 1))
         if not factors:
-            return list(_even_slices(self.n_rows, math.ceil(self.n_rows / size)))
+            return list(even_slices(self.n_rows, math.ceil(self.n_rows / size)))
         # In level order a block meets few levels, so it needs few of their columns.
         longest = max(factors, key=lambda factor: len(factor.columns))
         levels = len(longest.columns)
@@ -232,7 +232,7 @@ class Matrix:
         count = max(math.ceil(self.n_rows / size), min(levels, self.n_rows) // 16)
         if len(factors) > 1:
             count = max(count, self.n_rows // MIN_BLOCK_ROWS)
-        return [order[run] for run in _even_slices(self.n_rows, count)]
+        return [order[run] for run in even_slices(self.n_rows, count)]
 
     def _active_columns(self, rows: Rows) -> tuple[Integers, Integers]:
         """The columns that these rows can fill, and where each column sits among those."""
@@ -244,7 +244,7 @@ class Matrix:
         return np.flatnonzero(active), np.where(active, np.cumsum(active) - 1, 0)
 
 
-def _even_slices(length: int, count: int) -> list[slice]:
+def even_slices(length: int, count: int) -> list[slice]:
     edges = [length * i // count for i in range(count + 1)] if count else []
     return [slice(start, stop) for start, stop in pairwise(edges)]
 

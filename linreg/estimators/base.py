@@ -19,10 +19,9 @@ from linreg.design.limits import MAX_COMPUTED_VALUES
 from linreg.design.matrix import Matrix
 from linreg.design.pieces import Numbers
 from linreg.design.prediction import text_index
-from linreg.design.rows.frame import SMALL
 from linreg.design.rows.scan import flawed_rows, scan
 from linreg.design.tables.columns import library_of
-from linreg.design.tables.table import is_plain
+from linreg.design.tables.table import SMALL, is_plain
 from linreg.errors import InputError, quietly
 from linreg.estimators.sample import Sample
 from linreg.fit.base import INTERCEPT, Fit

@@ -83,7 +83,9 @@ def influence(solution: Solution, dominant: Dominant | None, matrix: Matrix) -> 
         student = standard / np.sqrt(np.maximum(ratio, 0))
         cook = cooks_distance(standard, leverage, slack, solution.rank)
         dffits = student * np.sqrt(leverage / slack)
-    return np.array([leverage, standard, student, cook, dffits]).T
+    table = np.empty((matrix.n_rows, len(COLUMNS)), order="F")
+    np.stack([leverage, standard, student, cook, dffits], axis=1, out=table)
+    return table
 
 
 def _closed_forms(solution: Solution, slack: Floats, scaled: Floats) -> tuple[Floats, Floats]:

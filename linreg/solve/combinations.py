@@ -43,6 +43,8 @@ class Combinations:
         An expansion of a matrix, with one combination in each column.
     allowed
         For each combination, the length that its error may have over the fitted rows.
+    factors
+        What to multiply each combination by. ``allowed`` and ``errors`` are before that.
 
     Attributes
     ----------
@@ -51,11 +53,17 @@ class Combinations:
     """
 
     def __init__(
-        self, coordinates: Coordinates, norms: Floats, vectors: Floats, allowed: Floats | float
+        self,
+        coordinates: Coordinates,
+        norms: Floats,
+        vectors: Floats,
+        allowed: Floats | float,
+        factors: Floats | None = None,
     ) -> None:
-        self._coordinates, self._vectors, self.slices = coordinates, vectors, 1
+        self._coordinates, self._factors, self.slices = coordinates, factors, 1
         self.errors = relative_error(1) * term_sizes(norms, vectors[0])
         if not np.count_nonzero(self.errors > allowed):
+            self._vectors = vectors if factors is None else vectors[:1] * factors
             return
         norms = np.hypot(norms, coordinates.shift * norms[0])
         self._used, self._scales = vectors[0].any(axis=1), unit_scales(norms)
@@ -94,7 +102,8 @@ class Combinations:
             for part in (block.values, block.low)
             if part is not None
         ]
-        return rounded_product(cut(parts, self.slices - 1, axis=1), vectors, self.slices)
+        values = rounded_product(cut(parts, self.slices - 1, axis=1), vectors, self.slices)
+        return values if self._factors is None else values * self._factors
 
     def _operand(self, columns: Rows) -> _Operand:
         used = self._used[columns]

@@ -156,10 +156,7 @@ class Solution:
 
     def whiten(self, matrix: Matrix, rows: Rows) -> Floats:
         """``[1, X] @ root`` for one block of rows, without the cancellation."""
-        combine, scales = self._whitener
-        whitened = combine(matrix, rows)
-        whitened *= scales
-        return whitened
+        return self._whitener(matrix, rows)
 
     def leverage(self, matrix: Matrix) -> Floats:
         """``x @ inv(X'WX) @ x`` for each row. Times the row's weight, it is the hat value."""
@@ -255,19 +252,19 @@ class Solution:
         return plain
 
     @cached
-    def _whitener(self) -> tuple[Combinations, Floats]:
+    def _whitener(self) -> Combinations:
         inverse = self.basis.inverse_lengths[self._terms.start :]
         scales = np.ldexp(inverse, -self.basis.coordinates.weight_exponent)
-        return self._remainders_of(self._terms), scales
+        return self._remainders_of(self._terms, scales)
 
-    def _remainders_of(self, columns: slice) -> Combinations:
+    def _remainders_of(self, columns: slice, factors: Floats | None = None) -> Combinations:
         basis = self.basis
         vectors, lengths = (
             np.ascontiguousarray(basis.vectors[:, :, columns]),
             basis.lengths[columns],
         )
         allowed = np.where(lengths, ROW_TOLERANCE * lengths, np.inf)
-        return Combinations(basis.coordinates, basis.norms, vectors, allowed)
+        return Combinations(basis.coordinates, basis.norms, vectors, allowed, factors)
 
     def _length_exponent(self, column: int) -> int:
         own = self.basis.coordinates

@@ -5,11 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from linreg.arrays import Floats
+from linreg.design.matrix import even_slices
 from linreg.threads import serial_blas
 
 # Up to this many columns, BLAS is far quicker at many small general products than at one large.
 FEW_COLUMNS, RUN_ROWS = 28, 256
 LEAST_RUNS = 8
+STRIP_COLUMNS, MOST_STRIPS = 64, 6
 # Between these numbers of multiplications, BLAS would start threads that cost more than they save.
 SERIAL_PRODUCTS = 2**22, 2**26
 
@@ -47,12 +49,19 @@ def thin_product(left: Floats, right: Floats) -> Floats:
 
 def combined(values: Floats, vectors: Floats) -> Floats:
     """``values @ vectors`` in Fortran order, in which BLAS and NumPy's loops are both quicker."""
-    if not (_in_runs(values) and vectors.shape[1] > 1):
+    count = vectors.shape[1]
+    if count <= STRIP_COLUMNS and not (count > 1 and _in_runs(values)):
         return vectors.T.dot(values.T).T
-    result = np.empty((len(values), vectors.shape[1]), order="F")
-    (runs, rest), (into, rest_into) = _runs(values), _runs(result)
-    np.matmul(vectors.T, runs.mT, out=into.mT)
-    rest_into[:] = rest @ vectors
+    result = np.empty((len(values), count), order="F")
+    if count <= STRIP_COLUMNS:
+        (runs, rest), (into, rest_into) = _runs(values), _runs(result)
+        np.matmul(vectors.T, runs.mT, out=into.mT)
+        rest_into[:] = rest @ vectors
+        return result
+    # A basis is triangular, so most strips of it need only the first few columns of the block.
+    for strip in even_slices(count, min(-(-count // STRIP_COLUMNS), MOST_STRIPS)):
+        depth = vectors[:, strip].any(axis=1).nonzero()[0].max(initial=0) + 1
+        np.matmul(vectors[:depth, strip].T, values[:, :depth].T, out=result[:, strip].T)
     return result
 
 

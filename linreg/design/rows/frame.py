@@ -29,11 +29,8 @@ from linreg.design.tables.labels import (
     level_text,
     sorted_levels,
 )
-from linreg.design.tables.table import Table
+from linreg.design.tables.table import SMALL, Table
 from linreg.errors import InputError
-
-# Inputs of up to this many values are copied. Larger ones are borrowed and fingerprinted.
-SMALL = 2**19
 
 
 class Given(NamedTuple):

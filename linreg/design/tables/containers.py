@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from linreg.design.tables.columns import as_array, library_of
-from linreg.design.tables.table import ArrayTable, PandasTable, Table, tidy_name
+from linreg.design.tables.table import ArrayTable, PandasTable, PolarsTable, Table, tidy_name
 from linreg.errors import InputError
 
 
@@ -20,7 +20,7 @@ def as_table(data: Any) -> Table | None:
     if library == "polars" and hasattr(data, "collect"):
         raise InputError("The data is a Polars LazyFrame. Pass data.collect() instead.")
     if library == "polars" and hasattr(data, "columns"):
-        return Table(data.columns, data.height, data.to_series)
+        return PolarsTable(data)
     if library == "pyarrow" and hasattr(data, "column_names"):
         return Table(data.column_names, data.num_rows, data.column)
     if library == "numpy" and data.dtype.names:

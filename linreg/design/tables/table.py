@@ -22,8 +22,8 @@ SHORT = 4096
 BULK_COLUMNS = 4
 # Up to this many columns, converting a short frame whole costs less than selecting from it.
 FEW_COLUMNS = 32
-# Up to this many values, one array is quicker to use than several, even if it takes a copy.
-FEW_CELLS = 2**18
+# Inputs of up to this many values are copied. Larger ones are borrowed and fingerprinted.
+SMALL = 2**19
 _REPEATED = -1
 
 
@@ -75,7 +75,10 @@ class Table:
         return _joined(columns)
 
     def _copies(self, names: Sequence[str]) -> bool:
-        return self.n_rows < SHORT or self.n_rows * len(names) <= FEW_CELLS
+        return self.n_rows < SHORT or self.n_rows * len(names) <= SMALL
+
+    def _many_short(self, names: Sequence[str]) -> bool:
+        return len(names) > BULK_COLUMNS and self._copies(names)
 
     def renamed(self, names: Sequence[str]) -> Table:
         return Table(names, self.n_rows, self._fetch, self.index)
@@ -127,12 +130,12 @@ class PandasTable(Table):
         return [_precision(d) if is_plain(d) else None for d in self.frame.dtypes.tolist()]
 
     def _in_bulk(self, names: Sequence[str]) -> bool:
-        return (len(names) > BULK_COLUMNS and self._copies(names)) or self._converts_whole(names)
+        return self._many_short(names) or self._converts_whole(names)
 
     def _converts_whole(self, names: Sequence[str]) -> bool:
         count, width = len(names), len(self.keys)
         most = count > BULK_COLUMNS and width <= (FEW_COLUMNS if self.n_rows < SHORT else 2 * count)
-        small = self.n_rows * width <= FEW_CELLS
+        small = self.n_rows * (width + 1) <= SMALL
         return small and (most or count == width > 1) and set(self._precisions) == {8}
 
     def non_numeric(self, names: Sequence[str]) -> list[str]:
@@ -158,6 +161,31 @@ class PandasTable(Table):
             self.owners.append(self.frame.iloc[:, chosen])
             blocks.append(self.owners[-1].to_numpy())
         return blocks
+
+
+class PolarsTable(Table):
+    """A Polars frame. Many short columns of floats are read together."""
+
+    def __init__(self, frame: Any) -> None:
+        super().__init__(frame.columns, frame.height, frame.to_series)
+        self.frame = frame
+
+    @cached
+    def _are_floats(self) -> list[bool]:
+        from polars import Float64
+
+        return [type(dtype) is Float64 for dtype in self.frame.dtypes]
+
+    def non_numeric(self, names: Sequence[str]) -> list[str]:
+        if self._many_short(names):
+            names = [name for name in names if not self._are_floats[self.position(name)]]
+        return super().non_numeric(names)
+
+    def blocks(self, names: Sequence[str]) -> list[NDArray[Any]]:
+        positions = list(map(self.position, names)) if self._many_short(names) else []
+        if positions and all(self._are_floats[p] for p in positions):
+            return [(self.frame if names == self.names else self.frame[:, positions]).to_numpy()]
+        return super().blocks(names)
 
 
 def _owned_series(frame: Any, keys: list[Any], owners: list[Any], position: int) -> Any:

@@ -5,6 +5,7 @@ A small gap bounds the objective, but a coefficient can be off by its square roo
 
 from __future__ import annotations
 
+import functools
 import math
 
 import numpy as np
@@ -55,12 +56,16 @@ def accurate(
     pulls = _gradient_errors(problem, support, coef, penalty, precise)
     if len(pulls) > PROBES:
         # Random signs give the same lengths to within a small factor, in O(k²).
-        signs = np.random.default_rng(0).choice([-1.0, 1.0], (PROBES, len(pulls)))
-        pulled = (signs * pulls) @ root * (1.5 / math.sqrt(PROBES))
+        pulled = (_signs(len(pulls)) * pulls) @ root * (1.5 / math.sqrt(PROBES))
     else:
         pulled = root * pulls[:, None]
     errors = combinations.dot(pulled.T)
     return np.count_nonzero(np.sqrt(np.vecdot(errors, errors)) <= allowed) == len(allowed)
+
+
+@functools.lru_cache(maxsize=4)
+def _signs(count: int) -> Floats:
+    return np.random.default_rng(0).choice([-1.0, 1.0], (PROBES, count))
 
 
 def _support_in_doubt(

@@ -21,6 +21,7 @@ from linreg.solve.penalised.problem import Problem
 from linreg.solve.penalised.ridge import ridge_grid
 from linreg.solve.penalised.search import PathSearch
 from linreg.solve.penalised.solution import Solutions
+from linreg.solve.penalised.thresholding import may_threshold, thresholded
 
 # The same problem with its products to a given number of slices.
 Problems = Callable[[int], Problem]
@@ -97,6 +98,12 @@ def _tries(problem: Problem, penalty: Floats, l1_ratio: float) -> Iterator[tuple
 def _attempts(
     problem: Problem, penalties: Floats, l1_ratio: float
 ) -> Iterator[tuple[Floats, Attempts]]:
+    if 0 < l1_ratio < 1 and may_threshold(problem.columns, len(penalties)):
+        with np.errstate(all="ignore"):
+            whole = thresholded(problem.columns, *problem.weights(penalties, l1_ratio))
+        if whole:
+            yield penalties, whole
+            return
     size, solve = _solver(problem, len(penalties), l1_ratio)
     for start in range(0, len(penalties), size):
         batch = penalties[start : start + size]
