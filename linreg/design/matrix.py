@@ -188,15 +188,19 @@ class Matrix:
 
     def dot(self, vector: Floats) -> Floats:
         """``[1, X] @ vector`` in plain floats, straight from the caller's arrays."""
+        if not self.pieces:
+            return np.full(self.n_rows, vector[0])
 
         def combine(rows: Rows) -> Floats:
-            source, total = self._in_input(rows), np.full(self._count(rows), vector[0])
-            for piece in self.pieces:
+            source = self._in_input(rows)
+            total = self.pieces[0].dot(source, vector)
+            total += vector[0]
+            for piece in self.pieces[1:]:
                 total += piece.dot(source, vector)
             return total
 
-        # One piece at a time is in the cache, so many pieces can have longer blocks.
-        return self.map_rows(combine, cells=BLOCK_CELLS * min(len(self.pieces), 8))
+        # Nothing is copied, and one piece at a time is in the cache, so blocks can be long.
+        return self.map_rows(combine, cells=BLOCK_CELLS * min(2 + len(self.pieces), 8))
 
     def dense(self, rows: Rows = slice(None)) -> Floats:
         """Those rows of ``X`` in one new array, for work that needs them all at once."""

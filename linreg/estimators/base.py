@@ -19,9 +19,9 @@ from linreg.design.limits import MAX_COMPUTED_VALUES
 from linreg.design.matrix import Matrix
 from linreg.design.pieces import Numbers
 from linreg.design.prediction import text_index
-from linreg.design.rows.scan import flawed_rows, scan
+from linreg.design.rows.scan import all_finite
 from linreg.design.tables.columns import library_of
-from linreg.design.tables.table import SMALL, is_plain
+from linreg.design.tables.table import is_plain
 from linreg.errors import InputError, quietly
 from linreg.estimators.sample import Sample
 from linreg.fit.base import INTERCEPT, Fit
@@ -67,7 +67,7 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):
     def _validated(self, X: Any, y: Any) -> tuple[Any, Any]:
         """``X`` with any names that it came with, but no row labels, and ``y`` as an array."""
         numbers, target = _numbers(X, 2), _numbers(y, 1)
-        if numbers is not None and target is not None and len(X) == len(y) and _is_finite(target):
+        if numbers is not None and target is not None and len(X) == len(y) and all_finite(target):
             validate_data(self, X, y, skip_check_array=True)
         else:
             options = {"accept_sparse": "csr", "y_numeric": True, "ensure_all_finite": False}
@@ -85,7 +85,7 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):
             values = matrix.dot(np.concatenate([[self.intercept_], self.coef_]))
         # A gap reaches the prediction, unless BLAS skips its product with zero.
         shown = np.count_nonzero(self.coef_) == X.shape[1]
-        return values if _is_finite(values if shown else X) else None
+        return values if all_finite(values if shown else X) else None
 
     @abstractmethod
     def _fit(self, sample: Sample) -> Fit:
@@ -115,14 +115,6 @@ def _numbers(data: Any, ndim: int) -> NDArray[Any] | None:
             data = data.to_numpy()
     plain = type(data) is np.ndarray and is_plain(data.dtype)
     return data if plain and data.ndim == ndim and data.size else None
-
-
-def _is_finite(array: NDArray[Any]) -> bool:
-    return not len(
-        flawed_rows(array)
-        if array.size <= SMALL
-        else scan([array.reshape(len(array), -1)])[0].flawed
-    )
 
 
 def _dense(X: Any) -> Floats:

@@ -64,7 +64,8 @@ class Partitions:
         data, beside = self.data, self.beside if with_beside else {}
         if self.is_frame and names is not None:
             table = PandasTable(_without_rows(data))
-            data = data[[table.keys[i] for i in sorted(set(map(table.position, names)))]]
+            used = [table.keys[i] for i in sorted(set(map(table.position, names)))]
+            data = data if len(used) == len(table.keys) else data[used]
         joined = {r: v for r, v in beside.items() if self.is_frame and hasattr(v, "divisions")}
         apart = {role: values for role, values in beside.items() if role not in joined}
         if joined:

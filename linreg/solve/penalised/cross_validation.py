@@ -12,12 +12,11 @@ import numpy as np
 from linreg.arrays import Floats, Integers
 from linreg.design.matrix import Matrix
 from linreg.progress import Progress
-from linreg.solve.extended import EPSILON, matmul, unit_scales
 from linreg.solve.moments import Moments
 from linreg.solve.penalised.certified import solve_path
 from linreg.solve.penalised.folds import MAX_FOLD_CELLS, Folds, Splits, require_two
 from linreg.solve.penalised.regression import Regression
-from linreg.solve.penalised.solution import Solutions, row_shares
+from linreg.solve.penalised.solution import row_shares
 
 RULES = ("min", "1se")
 # The relative error allowed in a held-out error that comes from moments.
@@ -117,27 +116,11 @@ def _by_moments(
 ) -> Floats:
     problems = regression.from_moments(lambda slices: splits(slices).training(fold))
     solved, unit = solve_path(problems, grid, l1_ratio, bar), _unit(regression)
-    errors, doubt = _mean_squares(solved, splits(1).held_out[fold], unit)
+    errors, doubt = solved.mean_squares_from(splits(1).held_out[fold], unit)
     # What matters is the sum over folds, so a small fold may be nearly exact by luck.
     if (doubt > ERROR_TOLERANCE * np.fmax(errors, solved.unexplained)).any():
-        errors, _ = _mean_squares(solved, splits(PRECISE_SLICES).held_out[fold], unit)
+        errors, _ = solved.mean_squares_from(splits(PRECISE_SLICES).held_out[fold], unit)
     return errors
-
-
-def _mean_squares(solved: Solutions, moments: Moments, unit: float) -> tuple[Floats, Floats]:
-    """The mean squared residual of each solution, and a bound on its error."""
-    own, scales = moments.coordinates, unit_scales(moments.norms)
-    levels = solved.levels_at(np.ldexp(own.shift, own.exponents)[1:])
-    vectors = np.vstack([-levels, -solved.slopes.T, np.ones(len(levels))])
-    mantissa, exponent = math.frexp(unit)
-    vectors = np.ldexp(vectors, own.exponents[:, None] - exponent)
-    vectors *= ((moments.norms > 0) / scales)[:, None]
-    square = np.outer(scales, scales)
-    pulled = matmul(moments.products * square, [vectors], moments.slices)[0]
-    sizes = np.abs(vectors)
-    doubt = (((moments.rounding * square) @ sizes + EPSILON * np.abs(pulled)) * sizes).sum(axis=0)
-    weight = moments.products[0, 0, 0] * mantissa**2
-    return np.einsum("ij,ij->j", pulled, vectors).clip(0) / weight, doubt / weight
 
 
 def _unit(regression: Regression) -> float:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from linreg.arrays import Floats, Integers, Rows
-from linreg.design.matrix import Matrix
+from linreg.design.matrix import BLOCK_CELLS, Matrix
 from linreg.solve.coordinates import Coordinates
+from linreg.solve.extended import EPSILON, matmul, unit_scales
+from linreg.solve.moments import Moments
 
 
 @dataclass(eq=False)
@@ -63,9 +66,34 @@ class Solutions:
 
     def mean_squares(self, matrix: Matrix, unit: float = 1.0) -> Floats:
         """The weighted mean squared residual of each solution, in units of ``unit`` squared."""
-        residuals = _residuals(matrix, self.centre, self.levels, self.slopes)
-        residuals /= unit
-        return row_shares(matrix) @ np.square(residuals, out=residuals)
+        combine = _residuals(matrix, self.centre, self.levels, self.slopes)
+        shares = row_shares(matrix)
+
+        def add_up(rows: Rows) -> Floats:
+            residuals = combine(rows)
+            residuals /= unit
+            return shares[rows] @ np.square(residuals, out=residuals)
+
+        # A block of residuals has a column for each solution, and should stay in the cache too.
+        cells = BLOCK_CELLS * matrix.width // (matrix.width + len(self.levels))
+        return np.sum(list(matrix.map_tasks(lambda blocks: sum(map(add_up, blocks)), cells)), 0)
+
+    def mean_squares_from(self, moments: Moments, unit: float) -> tuple[Floats, Floats]:
+        """The same from the moments of the rows, and a bound on the error of each."""
+        own, scales = moments.coordinates, unit_scales(moments.norms)
+        levels = self.levels_at(np.ldexp(own.shift, own.exponents)[1:])
+        vectors = np.vstack([-levels, -self.slopes.T, np.ones(len(levels))])
+        mantissa, exponent = math.frexp(unit)
+        vectors = np.ldexp(vectors, own.exponents[:, None] - exponent)
+        vectors *= ((moments.norms > 0) / scales)[:, None]
+        square = np.outer(scales, scales)
+        pulled = matmul(moments.products * square, [vectors], moments.slices)[0]
+        sizes = np.abs(vectors)
+        doubt = (((moments.rounding * square) @ sizes + EPSILON * np.abs(pulled)) * sizes).sum(
+            axis=0
+        )
+        weight = moments.products[0, 0, 0] * mantissa**2
+        return np.einsum("ij,ij->j", pulled, vectors).clip(0) / weight, doubt / weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +121,8 @@ class PenalisedSolution:
         return self.coef[len(self.coef) + 1 - len(self.centre) :]
 
     def _residuals(self, matrix: Matrix, centre: Floats) -> Floats:
-        return _residuals(matrix, centre, np.array([self.level]), self._slopes[None])[:, 0]
+        combine = _residuals(matrix, centre, np.array([self.level]), self._slopes[None])
+        return matrix.map_rows(lambda rows: combine(rows)[:, 0])
 
 
 def row_shares(matrix: Matrix) -> Floats:
@@ -103,7 +132,10 @@ def row_shares(matrix: Matrix) -> Floats:
     return relative / relative.sum()
 
 
-def _residuals(matrix: Matrix, centre: Floats, levels: Floats, slopes: Floats) -> Floats:
+def _residuals(
+    matrix: Matrix, centre: Floats, levels: Floats, slopes: Floats
+) -> Callable[[Rows], Floats]:
+    """A function that gives a block of rows' residuals, in a column for each solution."""
     shift = np.append(0.0, centre)
     for columns in matrix.indicator_columns():
         levels = levels - slopes[:, columns - 1] @ shift[columns]
@@ -115,4 +147,4 @@ def _residuals(matrix: Matrix, centre: Floats, levels: Floats, slopes: Floats) -
         block = own.read(matrix, rows)
         return block.values @ vectors[block.columns]
 
-    return matrix.map_rows(combine, len(levels))
+    return combine

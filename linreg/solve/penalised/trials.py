@@ -10,6 +10,8 @@ import numpy as np
 from linreg.arrays import Floats, Integers
 from linreg.design.matrix import Matrix
 from linreg.errors import InputError
+from linreg.solve.accuracy import TOLERANCE
+from linreg.solve.moments import Moments
 from linreg.solve.penalised.folds import MAX_FOLD_CELLS, Folds, Splits
 from linreg.solve.penalised.regression import Regression
 
@@ -18,10 +20,11 @@ Split = tuple[Integers, Integers]
 
 @dataclass(frozen=True)
 class Trial:
-    """One split: the regression on its training rows, and its test rows."""
+    """One split: the regression on its training rows, its test rows, and any moments of those."""
 
     training: Regression
     test: Matrix
+    held_out: Moments | None
 
     @property
     def training_weight(self) -> float:
@@ -30,7 +33,13 @@ class Trial:
 
     def errors(self, penalties: Floats, l1_ratio: float) -> Floats:
         """The weighted mean squared error on the test rows, for each penalty."""
-        return self.training.path(penalties, l1_ratio)[0].mean_squares(self.test)
+        solved = self.training.path(penalties, l1_ratio)[0]
+        if self.held_out is not None:
+            with np.errstate(all="ignore"):
+                errors, doubt = solved.mean_squares_from(self.held_out, 1.0)
+            if (doubt < TOLERANCE * errors).all():
+                return errors
+        return solved.mean_squares(self.test)
 
 
 def weights_of(matrix: Matrix) -> Floats:
@@ -60,7 +69,7 @@ def trials(whole: Regression, splits: Sequence[Split]) -> Iterator[Trial]:
         training = Regression(matrix.take(train), matrix.n_predictors, whole.intercept, False)
         if shared is not None:
             training.remember(shared.training(fold))
-        yield Trial(training, matrix.take(test))
+        yield Trial(training, matrix.take(test), shared and shared.held_out[fold])
 
 
 def _fold_labels(splits: Sequence[Split], n_rows: int) -> Integers | None:
