@@ -14,7 +14,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_info
 
-from benchmarks.harness import CASES, GLMNET_VERSION, R_VERSION
+from benchmarks.harness import CASES, GLMNET_VERSION, R_VERSION, Case
 from benchmarks.results import FASTEST, NO_SLOWER, Entry, Result, Target
 from linreg.book.style import BLUE, GREY, INK, RED
 
@@ -66,8 +66,13 @@ def worst_first(results: Results) -> list[list[str]]:
 
 
 def tally(results: Results) -> str:
-    missed = sum(result.margin < 1 for result in results.values())
-    return f"Of {len(results)} rows, {missed} miss a target."
+    sentences = []
+    for what, in_grid in ("rows", False), ("cells of the grids", True):
+        found = [results[c.name] for c in CASES if bool(c.cell) == in_grid and c.name in results]
+        if found:
+            missed = sum(result.margin < 1 for result in found)
+            sentences.append(f"Of {len(found)} {what}, {missed} miss a target.")
+    return " ".join(sentences)
 
 
 def as_text(results: Results) -> str:
@@ -102,13 +107,44 @@ def setting() -> list[str]:
     ]
 
 
+def as_rows(cases: list[Case], results: Results) -> list[list[str]]:
+    rows = worst_first({case.name: results[case.name] for case in cases})
+    return [["Work", "linreg", "Others", "Ratio", "Target"], *rows]
+
+
+def as_grid(cases: list[Case], results: Results) -> list[list[str]]:
+    """A row for each feature: its time on the first kind of input, and its ratio on each kind."""
+    grid: dict[str, Results] = {}
+    for case in cases:
+        assert case.cell
+        grid.setdefault(case.cell[0], {})[case.cell[1]] = results[case.name]
+    kinds = list(dict.fromkeys(kind for row in grid.values() for kind in row))
+    table = [["Feature", "ms", *kinds]]
+    for feature, row in grid.items():
+        first = next(iter(row.values())).entries[0].value
+        table.append([feature, figures(first * 1e3), *(margin(row.get(kind)) for kind in kinds)])
+    return table
+
+
+def margin(result: Result | None) -> str:
+    if result is None:
+        return ""
+    if result.margin >= 1:
+        return figures(result.margin)
+    # Rounding must not turn a miss into 1.0.
+    return f"**{result.fault or figures(min(result.margin, 0.99))}**"
+
+
 def as_markdown(results: Results, setting: list[str]) -> str:
     lines = ["## Results", "", tally(results), ""]
     lines += ["![Bars and dots of linreg's speed over the fastest peer's](benchmarks.svg)", ""]
     lines += [f"- {fact}." for fact in setting]
     for area in dict.fromkeys(case.area for case in CASES):
-        rows = {c.name: results[c.name] for c in CASES if c.area == area and c.name in results}
-        table = [["Work", "linreg", "Others", "Ratio", "Target"], ["---"] * 5, *worst_first(rows)]
+        cases = [case for case in CASES if case.area == area and case.name in results]
+        if not cases:
+            continue
+        header, *body = (as_grid if cases[0].cell else as_rows)(cases, results)
+        table = [header, ["---"] * len(header), *body]
         lines += ["", f"### {area}", "", *(f"| {' | '.join(row)} |" for row in table)]
     return "\n".join(lines) + "\n"
 
@@ -136,7 +172,10 @@ def chart(results: Results) -> Figure:
     bottom.set(xscale="log", xlabel="Fastest peer's time / linreg's time")
     bottom.xaxis.set_major_formatter("{x:g}x")
     bottom.margins(x=0.1, y=0.12)
-    for ax, title in (top, "Rows with their own target"), (bottom, "Every other row with a peer"):
+    for ax, title in (
+        (top, "Rows with their own target"),
+        (bottom, "Every other row or cell with a peer"),
+    ):
         ax.set_title(title, loc="left", fontsize="medium", fontweight="bold")
         ax.axvline(1, color=INK, linewidth=1)
         ax.grid(axis="x", color=GREY, alpha=0.3)

@@ -1,4 +1,4 @@
-"""Each feature, through each kind of input, at three sizes. Importing this registers the cells."""
+"""Each feature, through each kind of input, at four sizes. Importing this registers the cells."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from benchmarks.grid.inputs import KINDS, Held
 from benchmarks.harness import CASES, Case
 from benchmarks.results import Result
 
-SHAPES = (32, 3), (7_700, 13), (1_100_000, 8)
+SHAPES = (32, 3), (7_700, 13), (1_900, 170), (1_100_000, 8)
 FEATURES = fitters.FEATURES | methods.FEATURES
 # What linreg refuses: as in scikit-learn, the estimators take complete numbers in memory.
 _LAZY = {"Dask array", "Dask frame"}

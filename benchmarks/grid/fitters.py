@@ -14,15 +14,14 @@ from sklearn.model_selection import PredefinedSplit
 import linreg
 from benchmarks import peers
 from benchmarks.grid.inputs import Held, WithFactor
-from benchmarks.harness import agreeing, race
+from benchmarks.harness import Judge, agreeing, race
 from benchmarks.results import Result
 from linreg import estimators
 from linreg.arrays import Floats
 
 ALPHA, ALPHAS = 0.1, np.geomspace(2, 0.002, 100)
 DEGREE = 3
-# scikit-learn keeps float32 throughout, and its iterative solvers stop early.
-DIRECT, ITERATIVE = agreeing(3), agreeing(1.5)
+ITERATIVE = agreeing(1.5)
 
 
 def coefficients(model: Any, held: Held) -> list[Floats]:
@@ -38,9 +37,9 @@ def by_statsmodels(held: Held, **options: Any) -> list[Any]:
     return [fit.params, fit.bse]
 
 
-def in_any_order(found: Any, expected: Any) -> tuple[bool, str]:
+def in_any_order(held: Held) -> Judge:
     """statsmodels puts a factor's columns first."""
-    return DIRECT(*([np.sort(np.asarray(values)) for values in a] for a in (found, expected)))
+    return held.judge_by(np.sort)
 
 
 def ols(held: Held) -> Result:
@@ -50,14 +49,16 @@ def ols(held: Held) -> Result:
     }
     if isinstance(held, WithFactor):
         rivals["pyfixest"] = lambda: [peers.fixest(held.formula, held.frame).coef()]
-    return race(lambda: estimates(held.fit(linreg.ols)), rivals, judge=in_any_order)
+    return race(lambda: estimates(held.fit(linreg.ols)), rivals, judge=in_any_order(held))
 
 
 def robust(held: Held) -> Result:
     rivals = {"statsmodels": partial(by_statsmodels, held, cov_type="HC3")}
     if isinstance(held, WithFactor):
         rivals["pyfixest"] = lambda: [peers.fixest(held.formula, held.frame, "HC3").coef()]
-    return race(lambda: estimates(held.fit(linreg.ols, cov="HC3")), rivals, judge=in_any_order)
+    return race(
+        lambda: estimates(held.fit(linreg.ols, cov="HC3")), rivals, judge=in_any_order(held)
+    )
 
 
 def polynomial(held: Held) -> Result:
@@ -66,7 +67,7 @@ def polynomial(held: Held) -> Result:
     if isinstance(held, WithFactor):
         held.formula += "".join(f" + I(x1**{power})" for power in range(2, DEGREE + 1))
         rivals = {"statsmodels": partial(by_statsmodels, held)}
-        return race(lambda: estimates(held.fit(linreg.ols)), rivals, judge=in_any_order)
+        return race(lambda: estimates(held.fit(linreg.ols)), rivals, judge=in_any_order(held))
 
     def polyfit() -> list[Floats]:
         x, y = held.numbers()
@@ -77,7 +78,7 @@ def polynomial(held: Held) -> Result:
     def ours() -> list[Any]:
         return estimates(held.fit(linreg.polynomial, degree=DEGREE))
 
-    return race(ours, {"numpy.polyfit": polyfit}, judge=DIRECT)
+    return race(ours, {"numpy.polyfit": polyfit}, judge=held.judge)
 
 
 def penalised(held: Held, model: Any, fitter: Callable[..., Any], **options: Any) -> Result:
@@ -106,7 +107,7 @@ def elastic_net(held: Held) -> Result:
 
 
 def descent(held: Held) -> Result:
-    """SGDRegressor stops far short of the optimum, so its squared error need only be near."""
+    """SGDRegressor stops far short of the optimum, so it need only come within twice the error."""
     model = linear_model.SGDRegressor(penalty=None, random_state=0)
     X, y = held.numbers()
     A = peers.with_ones(X)

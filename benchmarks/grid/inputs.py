@@ -17,6 +17,7 @@ import statsmodels.formula.api as smf
 
 from benchmarks import data, peers
 from benchmarks.data import HOLDERS
+from benchmarks.harness import Judge, agreeing
 from linreg.arrays import Floats
 
 LEVELS, ROWS_PER_PARTITION = 4, 140_000
@@ -34,6 +35,17 @@ class Held:
     def __post_init__(self) -> None:
         self.X, self.y = self.hold(self.values), self.beside(self.response)
 
+    @property
+    def judge(self) -> Judge:
+        """For direct methods. Given float32, the peers keep to it, and so have few digits."""
+        return agreeing(2 if getattr(self.X, "dtype", None) == np.float32 else 6)
+
+    def judge_by(self, view: Callable[[Any], Any]) -> Judge:
+        """The same, on a view of each array in the answers."""
+        return lambda *answers: self.judge(
+            *([view(np.asarray(a)) for a in each] for each in answers)
+        )
+
     def beside(self, values: Any) -> Any:
         """A value for each row, held as ``y`` is."""
         return values
@@ -48,6 +60,9 @@ class Held:
     def numbers(self) -> tuple[Any, Any]:
         """``X`` and ``y`` for scikit-learn."""
         return self.X, self.y
+
+    def new_numbers(self) -> Any:
+        return self.numbers()[0]
 
     def complete(self, values: Any) -> Any:
         """Of a value for each row, those of the rows that are fitted."""
@@ -100,6 +115,9 @@ class Lazy(Held):
     def numbers(self) -> tuple[Any, Any]:
         X, y = dask.compute(self.X, self.y)
         return X, y
+
+    def new_numbers(self) -> Any:
+        return self.X.compute()
 
     def statsmodels(self) -> Any:
         return self._model(*dask.compute(self.y, self.with_ones))

@@ -1,4 +1,4 @@
-"""Each use of a least-squares fit against its peers. The fit itself is not timed."""
+"""Each use of a least-squares fit against its peers. The fit is timed only with influence."""
 
 from __future__ import annotations
 
@@ -19,32 +19,25 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import linreg
 from benchmarks import data, peers
-from benchmarks.grid.fitters import DIRECT, ITERATIVE
-from benchmarks.grid.inputs import Held, Lazy, WithFactor
-from benchmarks.harness import best_time, bounded, race
+from benchmarks.grid.fitters import ITERATIVE, in_any_order
+from benchmarks.grid.inputs import Held, WithFactor
+from benchmarks.harness import Judge, best_time, bounded, race
 from benchmarks.results import Result
 
 PLOT_SECONDS = 2.0
 
 
-def on_complete_rows(held: Held) -> Callable[[Any, Any], tuple[bool, str]]:
+def on_complete_rows(held: Held, columns: Any = ...) -> Judge:
     """Judge results for each row, which a tool may give for incomplete rows too."""
-
-    def fitted_rows(answer: Any) -> list[Any]:
-        arrays = map(np.asarray, answer)
-        return [held.complete(a) if len(a) == len(held.response) else a for a in arrays]
-
-    return lambda found, expected: DIRECT(fitted_rows(found), fitted_rows(expected))
+    n = len(held.response)
+    return held.judge_by(lambda a: (held.complete(a) if len(a) == n else a).T[columns])
 
 
 def predict(held: Held) -> Result:
     """On numbers statsmodels' predict is a bare product, which checks no name, type or value."""
-    fit, rivals = held.fit(linreg.ols), {}
+    fit = held.fit(linreg.ols)
     model = Ridge(alpha=0).fit(*held.numbers(), sample_weight=held.weights)
-    if isinstance(held, Lazy):
-        rivals["scikit-learn"] = lambda: [model.predict(held.X.compute())]
-    else:
-        rivals["scikit-learn"] = lambda: [model.predict(held.numbers()[0])]
+    rivals = {"scikit-learn": lambda: [model.predict(held.new_numbers())]}
     if isinstance(held, WithFactor):
         theirs = held.statsmodels().fit()
         rivals["statsmodels"] = lambda: [theirs.predict(held.X)]
@@ -58,28 +51,28 @@ def intervals(held: Held) -> Result:
     def statsmodels() -> list[Any]:
         return [theirs.get_prediction(held.new_for_statsmodels(), **options).conf_int(obs=True)]
 
-    judge = on_complete_rows(held)
     return race(
         lambda: [held.collect(fit.predict_interval(held.X, **options))],
         {"statsmodels": statsmodels},
-        judge=lambda *answers: judge(*([np.asarray(a[0])[:, -2:]] for a in answers)),
+        judge=on_complete_rows(held, slice(-2, None)),
     )
 
 
 def influence(held: Held) -> Result:
-    """statsmodels gives only the columns that it can without refitting once for each row."""
-    fit, model = held.fit(linreg.ols), held.statsmodels()
-    theirs = sm.OLS(model.wendog, model.wexog).fit()
+    """With the fit, in which statsmodels does most of this work. It gives three columns of five."""
 
     def statsmodels() -> list[Any]:
-        found = (held.statsmodels().fit() if isinstance(held, Lazy) else theirs).get_influence()
+        model = held.statsmodels()
+        if held.weights is not None:
+            model = sm.OLS(model.wendog, model.wexog, hasconst=True)
+        found = model.fit().get_influence()
         columns = [found.hat_matrix_diag, found.resid_studentized_internal, found.cooks_distance[0]]
-        return [pd.DataFrame(np.column_stack(columns), columns=["leverage", "std", "cook"])]
+        return [np.column_stack(columns)]
 
     return race(
-        lambda: [held.collect(copy.copy(fit).influence())],
+        lambda: [held.collect(held.fit(linreg.ols).influence())],
         {"statsmodels": statsmodels},
-        judge=lambda *answers: DIRECT(*([a[0].iloc[:, :2]] for a in answers)),
+        judge=on_complete_rows(held, slice(2)),
     )
 
 
@@ -95,7 +88,7 @@ def anova(held: Held) -> Result:
     return race(
         lambda: [copy.copy(fit).anova(type=2)["f"][slopes]],
         {"statsmodels": lambda: [sm.stats.anova_lm(theirs, typ=2)["F"][slopes]]},
-        judge=DIRECT,
+        judge=held.judge,
     )
 
 
@@ -111,7 +104,7 @@ def vif(held: Held) -> Result:
     return race(
         lambda: [copy.copy(fit).vif()[:d]],
         {"statsmodels": lambda: [[variance_inflation_factor(A, j) for j in columns]]},
-        judge=DIRECT if held.weights is None else ITERATIVE,
+        judge=held.judge if held.weights is None else ITERATIVE,
     )
 
 
@@ -120,7 +113,7 @@ def summary(held: Held) -> Result:
     return race(
         lambda: (str(copy.copy(fit).summary()), [fit.r_squared])[1],
         {"statsmodels": lambda: (str(theirs.summary()), [theirs.rsquared])[1]},
-        judge=DIRECT,
+        judge=held.judge,
     )
 
 
@@ -140,13 +133,11 @@ def load(held: Held) -> Result:
     with tempfile.TemporaryDirectory() as folder:
         ours, pickled = Path(folder, "fit.json"), Path(folder, "fit.pickle")
         held.fit(linreg.ols).save(ours)
-        theirs = held.statsmodels().fit()
-        expected = np.sort(theirs.params)
-        theirs.save(pickled, remove_data=True)
+        held.statsmodels().fit().save(pickled, remove_data=True)
         return race(
             lambda: [linreg.load(ours).coef],
             {"statsmodels": lambda: [sm.load(pickled).params]},
-            judge=lambda found, _: DIRECT([np.sort(found[0])], [expected]),
+            judge=in_any_order(held),
         )
 
 
