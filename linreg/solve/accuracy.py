@@ -19,10 +19,10 @@ from linreg.threads import threads_to_factorise
 
 # The estimates are cautious, so true errors are well inside this.
 TOLERANCE = 1e-11
+# Below this many cells another pass costs next to nothing, so the tolerance is tighter.
+SMALL_CELLS, SMALL_TOLERANCE = 20_000, 1e-12
 # From this width on, multiplying out the inverse is a good part of a fit.
 WIDE = 100
-# Only on less data than this is the crudest bound likely to be enough.
-FEW_CELLS = 20_000
 _TINY = float(np.finfo(float).tiny)
 
 
@@ -36,11 +36,9 @@ def errors_of(
     """
     squares = found.squares + _TINY
     relative = found.rounding.diagonal() / squares
-    if (
-        enough
-        and n_rows * len(squares) < FEW_CELLS
-        and (bound := largest(relative) * _growth(found.basis, n_rows)) <= enough
-    ):
+    # Only on small data is the crudest bound likely to be enough.
+    small = enough and n_rows * len(squares) < SMALL_CELLS
+    if small and (bound := largest(relative) * _growth(found.basis, n_rows)) <= enough:
         return bound, bound
     estimates = partial(_estimates, found, squares[:-1], largest(relative[:-1]), n_rows, intercept)
     if enough and len(squares) > WIDE and max(bounds := estimates(bounded=True)) <= enough:
@@ -72,9 +70,13 @@ def _squared_inverse(found: Elimination, first: int) -> Callable[[Floats], Float
 
 def _bound_on_inverse(found: Elimination, variances: Floats) -> Callable[[Floats], Floats]:
     """The same from above: by Cauchy-Schwarz, no covariance exceeds its two deviations' product."""
-    vectors = found.vectors[:-1, :-1]
-    others = np.einsum("ij,ij,j->i", vectors, vectors, np.square(found.basis.inverse_lengths))
+    others = _row_squares(found.vectors[:-1, :-1], found.basis.inverse_lengths)
     return lambda values: variances * others.dot(values)
+
+
+def _row_squares(matrix: Floats, scales: Floats) -> Floats:
+    """The squared length of each row of ``matrix * scales``, which is never made."""
+    return np.asarray(np.einsum("ij,ij,j->i", matrix, matrix, np.square(scales)))
 
 
 def _estimates(
@@ -86,8 +88,7 @@ def _estimates(
     variances = np.vecdot(root, root) + _TINY  # For a residual variance of 1.
     spread_by = _bound_on_inverse(found, variances) if bounded else _squared_inverse(found, first)
     variance_error = worst * largest(spread_by(squares) / variances)
-    pulls = rounding * v
-    pulls = np.vecdot(pulls, pulls)
+    pulls = _row_squares(rounding, v)
     errors = np.sqrt(spread_by(pulls[:-1]))
     spreads, residual_error = np.sqrt(variances), math.sqrt(pulls.dot(np.square(v)))
     if noise is not None:

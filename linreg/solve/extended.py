@@ -105,9 +105,10 @@ def cut(matrix: Expansion, count: int, axis: int) -> Cut:
 
 
 def _norms(matrix: Floats, axis: int) -> Floats:
-    if matrix.strides[axis] == matrix.itemsize:
-        return np.sqrt(np.vecdot(matrix, matrix, axis=axis))
-    return np.sqrt(np.einsum("ij,ij->" + "ji"[axis], matrix, matrix))
+    vectors = matrix if axis else matrix.T
+    if vectors.strides[1] == vectors.itemsize:
+        return np.sqrt(np.vecdot(vectors, vectors))
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
 
 
 def matmul(a: Expansion, b: Expansion, slices: int) -> Floats:

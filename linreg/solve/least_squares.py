@@ -10,7 +10,7 @@ import numpy as np
 from linreg.arrays import Booleans, Integers
 from linreg.design.matrix import Matrix, Source
 from linreg.errors import InputError
-from linreg.solve.accuracy import TOLERANCE, errors_of
+from linreg.solve.accuracy import SMALL_CELLS, SMALL_TOLERANCE, TOLERANCE, errors_of
 from linreg.solve.cholesky import factorise
 from linreg.solve.elimination import eliminate_in_floats, eliminate_precisely, elimination_of
 from linreg.solve.extended import EPSILON, slices_to_gain
@@ -22,9 +22,6 @@ from linreg.solve.restoring import Replacements
 from linreg.solve.separation import plainly_too_close
 from linreg.solve.solution import Solution
 
-# Below this many cells another pass costs next to nothing, so the tolerance is tighter.
-SMALL_CELLS = 20_000
-SMALL_TOLERANCE = 1e-12
 MAX_SLICES = 16
 # What defeats an elimination is most often an aliased column, which takes this many.
 ALIASING_SLICES = 4

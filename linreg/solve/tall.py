@@ -60,7 +60,7 @@ def combined(values: Floats, vectors: Floats) -> Floats:
         return result
     # A basis is triangular, so most strips of it need only the first few columns of the block.
     for strip in even_slices(count, min(-(-count // STRIP_COLUMNS), MOST_STRIPS)):
-        depth = vectors[:, strip].any(axis=1).nonzero()[0].max(initial=0) + 1
+        depth = np.flatnonzero(vectors[:, strip].any(axis=1)).max(initial=0) + 1
         np.matmul(vectors[:depth, strip].T, values[:, :depth].T, out=result[:, strip].T)
     return result
 

@@ -76,7 +76,7 @@ class Solutions:
 
         # A block of residuals has a column for each solution, and should stay in the cache too.
         cells = BLOCK_CELLS * matrix.width // (matrix.width + len(self.levels))
-        return np.sum(list(matrix.map_tasks(lambda blocks: sum(map(add_up, blocks)), cells)), 0)
+        return np.asarray(sum(matrix.map_tasks(lambda blocks: sum(map(add_up, blocks)), cells)))
 
     def mean_squares_from(self, moments: Moments, unit: float) -> tuple[Floats, Floats]:
         """The same from the moments of the rows, and a bound on the error of each."""

@@ -39,7 +39,7 @@ def thresholded(columns: Columns, l1: Floats, l2: Floats) -> Attempts | None:
         if coef is None:
             return None
         # A pull that passes its weight by rounding alone admits no column.
-        coef[np.abs(coef) * (1 + l2) <= _floor(columns, coef)] = 0.0
+        coef[np.abs(coef) * (1 + l2) <= columns.error(coef) / 8] = 0.0
         spread = np.full(len(coef), 2 / LEAST_EIGENVALUE)
         return Attempts.of(Candidates.at(columns, coef, spread, l1, l2))
 
@@ -54,13 +54,10 @@ def _well_apart(gram: Floats, l2: Floats) -> bool:
     return True
 
 
-def _floor(columns: Columns, coef: Floats) -> Floats:
-    return columns.error(coef) / 8
-
-
 def _descend(columns: Columns, gram: Floats, l1: Floats, l2: Floats) -> Floats | None:
     """Step until each row is settled to rounding. The last row of ``gram`` is the response's."""
     found, rows = np.empty(l1.shape), np.arange(len(l1))
+    has_settled = np.zeros(len(l1), dtype=bool)
     coef, pull = np.zeros(l1.shape), np.tile(gram[-1], (len(l1), 1))
     # The reciprocal of each row's step length.
     curvature = np.ones((len(l1), 1))
@@ -74,12 +71,14 @@ def _descend(columns: Columns, gram: Floats, l1: Floats, l2: Floats) -> Floats |
             move, change, pull = coef - start, pull, gram[-1] - coef.dot(gram[:-1])
             change -= pull
             curvature = _curvature(move, change, coef)
-        moving = (np.abs(move * stiffness) > _floor(columns, coef)).any(axis=1)
+        # The bound is cautious, and one more round takes a row well below it.
+        settled = (np.abs(move * stiffness) <= columns.error(coef) / 2).all(axis=1)
+        moving = ~(settled & has_settled[rows])
+        has_settled[rows] |= settled
         if np.count_nonzero(moving) < len(rows):
             found[rows] = coef
-            rows, coef, pull, curvature, l1, l2 = (
-                values[moving] for values in (rows, coef, pull, curvature, l1, l2)
-            )
+            rows, l1, l2 = rows[moving], l1[moving], l2[moving]
+            coef, pull, curvature = coef[moving], pull[moving], curvature[moving]
             if not len(rows):
                 return found
     return None

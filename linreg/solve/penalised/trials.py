@@ -69,7 +69,7 @@ def trials(whole: Regression, splits: Sequence[Split]) -> Iterator[Trial]:
         training = Regression(matrix.take(train), matrix.n_predictors, whole.intercept, False)
         if shared is not None:
             training.remember(shared.training(fold))
-        yield Trial(training, matrix.take(test), shared and shared.held_out[fold])
+        yield Trial(training, matrix.take(test), shared.held_out[fold] if shared else None)
 
 
 def _fold_labels(splits: Sequence[Split], n_rows: int) -> Integers | None:
