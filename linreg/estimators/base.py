@@ -21,7 +21,7 @@ from linreg.design.pieces import Numbers
 from linreg.design.prediction import text_index
 from linreg.design.rows.scan import all_finite
 from linreg.design.tables.columns import library_of
-from linreg.design.tables.table import is_plain
+from linreg.design.tables.frames import is_plain
 from linreg.errors import InputError, quietly
 from linreg.estimators.sample import Sample
 from linreg.fit.base import INTERCEPT, Fit
@@ -60,9 +60,8 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):
             validate_data(self, X, skip_check_array=True, reset=False)
             if (values := self._if_finite(numbers)) is not None:
                 return values
-        return (
-            validate_data(self, X, accept_sparse="csr", reset=False) @ self.coef_ + self.intercept_
-        )
+        X = validate_data(self, X, accept_sparse="csr", reset=False)
+        return X @ self.coef_ + self.intercept_
 
     def _validated(self, X: Any, y: Any) -> tuple[Any, Any]:
         """``X`` with any names that it came with, but no row labels, and ``y`` as an array."""
@@ -109,9 +108,8 @@ def _numbers(data: Any, ndim: int) -> NDArray[Any] | None:
     library = library_of(data)
     if library in ("pandas", "polars") and len(getattr(data, "shape", ())) == ndim:
         dtypes = list(data.dtypes) if ndim == 2 else [data.dtype]
-        if all(
-            is_plain(d) if library == "pandas" else d.is_float() or d.is_integer() for d in dtypes
-        ):
+        numeric = is_plain if library == "pandas" else lambda d: d.is_float() or d.is_integer()
+        if all(map(numeric, dtypes)):
             data = data.to_numpy()
     plain = type(data) is np.ndarray and is_plain(data.dtype)
     return data if plain and data.ndim == ndim and data.size else None

@@ -14,7 +14,7 @@ import numpy as np
 
 from linreg.design.tables.columns import as_array, library_of
 from linreg.design.tables.containers import index_of, series_name
-from linreg.design.tables.table import PandasTable
+from linreg.design.tables.frames import PandasTable
 from linreg.errors import InputError, import_extra
 from linreg.progress import Progress
 from linreg.threads import serial_blas

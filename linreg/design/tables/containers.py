@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from linreg.design.tables.columns import as_array, library_of
-from linreg.design.tables.table import ArrayTable, PandasTable, PolarsTable, Table, tidy_name
+from linreg.design.tables.frames import PandasTable, PolarsTable
+from linreg.design.tables.table import ArrayTable, Table, tidy_name
 from linreg.errors import InputError
 
 

@@ -89,9 +89,8 @@ class Solutions:
         square = np.outer(scales, scales)
         pulled = matmul(moments.products * square, [vectors], moments.slices)[0]
         sizes = np.abs(vectors)
-        doubt = (((moments.rounding * square) @ sizes + EPSILON * np.abs(pulled)) * sizes).sum(
-            axis=0
-        )
+        errors = (moments.rounding * square) @ sizes + EPSILON * np.abs(pulled)
+        doubt = (errors * sizes).sum(axis=0)
         weight = moments.products[0, 0, 0] * mantissa**2
         return np.einsum("ij,ij->j", pulled, vectors).clip(0) / weight, doubt / weight
 
