@@ -114,7 +114,7 @@ def descent(held: Held) -> Result:
 
     def judge(*answers: Any) -> tuple[bool, str]:
         found, best = (np.sum((y - A @ np.asarray(answer[0])) ** 2) for answer in answers)
-        return found < 2 * best, ""
+        return bool(found < 2 * best), ""
 
     rivals = {"SGDRegressor": partial(coefficients, model, held)}
     return race(lambda: [held.fit(linreg.gradient_descent).coef], rivals, judge=judge)
