@@ -40,11 +40,13 @@ class Held:
         """For direct methods. Given float32, the peers keep to it, and so have few digits."""
         return agreeing(2 if getattr(self.X, "dtype", None) == np.float32 else 6)
 
-    def judge_by(self, view: Callable[[Any], Any]) -> Judge:
-        """The same, on a view of each array in the answers."""
-        return lambda *answers: self.judge(
-            *([view(np.asarray(a)) for a in each] for each in answers)
-        )
+    def judge_by(self, *views: Callable[[Any], Any]) -> Judge:
+        """The same, on those views of each array in the answers."""
+
+        def seen(answer: Any) -> list[Any]:
+            return [view(np.asarray(values)) for values in answer for view in views]
+
+        return lambda found, expected: self.judge(seen(found), seen(expected))
 
     def beside(self, values: Any) -> Any:
         """A value for each row, held as ``y`` is."""

@@ -6,6 +6,7 @@ import copy
 import io
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +28,13 @@ from benchmarks.results import Result
 PLOT_SECONDS = 2.0
 
 
-def on_complete_rows(held: Held, columns: Any = ...) -> Judge:
-    """Judge results for each row, which a tool may give for incomplete rows too."""
-    n = len(held.response)
-    return held.judge_by(lambda a: (held.complete(a) if len(a) == n else a).T[columns])
+def on_complete_rows(held: Held, *columns: Any) -> Judge:
+    """Judge those columns of results for each row, which a tool may give for incomplete rows."""
+
+    def view(column: Any, values: Any) -> Any:
+        return (held.complete(values) if len(values) == len(held.response) else values).T[column]
+
+    return held.judge_by(*(partial(view, column) for column in columns or [...]))
 
 
 def predict(held: Held) -> Result:
@@ -54,7 +58,7 @@ def intervals(held: Held) -> Result:
     return race(
         lambda: [held.collect(fit.predict_interval(held.X, **options))],
         {"statsmodels": statsmodels},
-        judge=on_complete_rows(held, slice(-2, None)),
+        judge=on_complete_rows(held, -2, -1),
     )
 
 
@@ -72,7 +76,7 @@ def influence(held: Held) -> Result:
     return race(
         lambda: [held.collect(held.fit(linreg.ols).influence())],
         {"statsmodels": statsmodels},
-        judge=on_complete_rows(held, slice(2)),
+        judge=on_complete_rows(held, 0, 1),
     )
 
 
