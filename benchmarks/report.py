@@ -24,6 +24,8 @@ MARKER = "<!-- python -m benchmarks --write replaces everything below this line.
 PACKAGES = (
     "numpy scipy pandas polars dask statsmodels scikit-learn pyfixest glum celer torch autograd"
 )
+# A few far larger ratios would squeeze all the rest.
+MOST_DRAWN = 100
 
 Results = dict[str, Result]
 
@@ -158,7 +160,7 @@ def chart(results: Results) -> Figure:
         if result and not result.fault and (peer := result.opponent(Target(1, FASTEST))):
             ratio = peer.value / result.entries[0].value
             if result.targets == [NO_SLOWER]:
-                dots.setdefault(case.area, []).append(ratio)
+                dots.setdefault(case.area, []).append(min(ratio, MOST_DRAWN))
             else:
                 bars[case.name] = ratio
     figure = Figure(figsize=(8, 1.5 + 0.27 * (len(bars) + len(dots))), layout="constrained")
@@ -169,7 +171,7 @@ def chart(results: Results) -> Figure:
     for area, ratios in reversed(dots.items()):
         colours = [BLUE if ratio >= 1 else RED for ratio in ratios]
         bottom.scatter(ratios, [area] * len(ratios), c=colours, alpha=0.7, linewidths=0)
-    bottom.set(xscale="log", xlabel="Fastest peer's time / linreg's time")
+    bottom.set(xscale="log", xlabel=f"Fastest peer's time / linreg's time, up to {MOST_DRAWN}x")
     bottom.xaxis.set_major_formatter("{x:g}x")
     bottom.margins(x=0.1, y=0.12)
     for ax, title in (
