@@ -9,6 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from linreg.arrays import Floats
+from linreg.solve.extended import EPSILON
 from linreg.solve.penalised.certificate import Attempts, Candidates
 from linreg.solve.penalised.columns import Columns, GramColumns
 from linreg.threads import threads_for
@@ -18,7 +19,7 @@ LEAST_PENALTIES = 8
 MOST_CELLS, MOST_PRODUCTS = 2**20, 2**29
 # Within these bounds on the correlations' eigenvalues, steps beat the active-set search.
 LEAST_EIGENVALUE, MOST_MEAN_SQUARE = 0.12, 8.0
-MOST_ROUNDS, STEPS_PER_ROUND = 60, 3
+MOST_ROUNDS, SPARE_ROUNDS, STEPS_PER_ROUND = 70, 5, 3
 # The shorter of the two step lengths is taken if it is under this share of the longer.
 SHORT_SHARE = 0.8
 # A product with a matrix gains from threads as one with a vector does at this many times the work.
@@ -55,9 +56,9 @@ def _well_apart(gram: Floats, l2: Floats) -> bool:
 
 
 def _descend(columns: Columns, gram: Floats, l1: Floats, l2: Floats) -> Floats | None:
-    """Step until each row is settled to rounding. The last row of ``gram`` is the response's."""
+    """Each row's best solution, once rounding stops it. ``gram`` ends with the response's row."""
     found, rows = np.empty(l1.shape), np.arange(len(l1))
-    has_settled = np.zeros(len(l1), dtype=bool)
+    least, spare = np.full(len(l1), np.inf), np.full(len(l1), SPARE_ROUNDS)
     coef, pull = np.zeros(l1.shape), np.tile(gram[-1], (len(l1), 1))
     # The reciprocal of each row's step length.
     curvature = np.ones((len(l1), 1))
@@ -71,12 +72,14 @@ def _descend(columns: Columns, gram: Floats, l1: Floats, l2: Floats) -> Floats |
             move, change, pull = coef - start, pull, gram[-1] - coef.dot(gram[:-1])
             change -= pull
             curvature = _curvature(move, change, coef)
-        # The bound is cautious, and one more round takes a row well below it.
-        settled = (np.abs(move * stiffness) <= columns.error(coef) / 2).all(axis=1)
-        moving = ~(settled & has_settled[rows])
-        has_settled[rows] |= settled
+        slack = np.abs(move * stiffness).max(axis=1)
+        better = slack < least[rows]
+        found[rows[better]], least[rows[better]] = coef[better], slack[better]
+        # The bound on rounding is cautious, so a row within it goes on towards its last digit.
+        bounds = columns.error(coef)[:, 0]
+        spare[rows] -= least[rows] <= bounds / 2
+        moving = (spare[rows] >= 0) & (slack > bounds * (EPSILON / 4 / columns.noise))
         if np.count_nonzero(moving) < len(rows):
-            found[rows] = coef
             rows, l1, l2 = rows[moving], l1[moving], l2[moving]
             coef, pull, curvature = coef[moving], pull[moving], curvature[moving]
             if not len(rows):
