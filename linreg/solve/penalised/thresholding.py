@@ -57,7 +57,7 @@ def _well_apart(gram: Floats, l2: Floats) -> bool:
 
 def _descend(columns: Columns, gram: Floats, l1: Floats, l2: Floats) -> Floats | None:
     """Each row's best solution, once rounding stops it. ``gram`` ends with the response's row."""
-    found, rows = np.empty(l1.shape), np.arange(len(l1))
+    found, rows = np.zeros(l1.shape), np.arange(len(l1))
     least, spare = np.full(len(l1), np.inf), np.full(len(l1), SPARE_ROUNDS)
     coef, pull = np.zeros(l1.shape), np.tile(gram[-1], (len(l1), 1))
     # The reciprocal of each row's step length.
