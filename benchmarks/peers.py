@@ -20,7 +20,10 @@ UNCHECKED = "scikit-learn, unchecked on X.T @ X"
 
 
 def ours(*args: Any, **options: Any) -> list[Any]:
-    fit = linreg.ols(*args, **options)
+    return estimates(linreg.ols(*args, **options))
+
+
+def estimates(fit: Any) -> list[Any]:
     return [fit.coef, fit.std_errors]
 
 

@@ -143,8 +143,10 @@ def summary(n: int) -> Result:
 @row("plot to PNG, 1,000,000 rows", MILLION)
 @row("plot to PNG, 32 rows", 32)
 def plot(n: int) -> Result:
-    fit = linreg.ols(*data.arrays(n, 5))
+    return timed_plot(linreg.ols(*data.arrays(n, 5)))
 
+
+def timed_plot(fit: Any) -> Result:
     def draw() -> None:
         figure = copy.copy(fit).plot()
         figure.savefig(io.BytesIO(), format="png")

@@ -201,12 +201,18 @@ def descent(n: int, d: int) -> Result:
 @estimator_row("LassoCV, 60,000 x 43", "LassoCV", 60_000, 43)
 @estimator_row("ElasticNetCV, 150 x 7", "ElasticNetCV", 150, 7)
 def estimator(name: str, n: int, d: int, **settings: float) -> Result:
+    return race_estimator(name, settings, agreeing(2), *data.sparse_signal(n, d))
+
+
+def race_estimator(
+    name: str, settings: dict[str, float], judge: Judge, X: Any, y: Any, weights: Any = None
+) -> Result:
     """Fit and predict, in place of the scikit-learn class of the same name."""
-    X, y = data.sparse_signal(n, d)
 
     def fitted(library: Any, **options: Any) -> list[Floats]:
-        return [getattr(library, name)(**settings, **options).fit(X, y).predict(X)]
+        model = getattr(library, name)(**settings, **options)
+        return [model.fit(X, y, sample_weight=weights).predict(X)]
 
     gram = {"precompute": True} if name in ("Lasso", "ElasticNet") else {}
     rivals = {"scikit-learn": partial(fitted, linear_model, **gram)}
-    return race(partial(fitted, estimators), rivals, judge=agreeing(2))
+    return race(partial(fitted, estimators), rivals, judge=judge)

@@ -13,10 +13,10 @@ from sklearn.model_selection import PredefinedSplit
 
 import linreg
 from benchmarks import peers
+from benchmarks.cases.penalised import race_estimator
 from benchmarks.grid.inputs import Held, WithFactor
 from benchmarks.harness import Judge, agreeing, race
 from benchmarks.results import Result
-from linreg import estimators
 from linreg.arrays import Floats
 
 ALPHA, ALPHAS = 0.1, np.geomspace(2, 0.002, 100)
@@ -26,10 +26,6 @@ ITERATIVE = agreeing(1.5)
 
 def coefficients(model: Any, held: Held) -> list[Floats]:
     return peers.coefficients(model, *held.numbers(), sample_weight=held.weights)
-
-
-def estimates(fit: Any) -> list[Any]:
-    return [fit.coef, fit.std_errors]
 
 
 def by_statsmodels(held: Held, **options: Any) -> list[Any]:
@@ -49,7 +45,7 @@ def ols(held: Held) -> Result:
     }
     if isinstance(held, WithFactor):
         rivals["pyfixest"] = lambda: [peers.fixest(held.formula, held.frame).coef()]
-    return race(lambda: estimates(held.fit(linreg.ols)), rivals, judge=in_any_order(held))
+    return race(lambda: peers.estimates(held.fit(linreg.ols)), rivals, judge=in_any_order(held))
 
 
 def robust(held: Held) -> Result:
@@ -57,7 +53,7 @@ def robust(held: Held) -> Result:
     if isinstance(held, WithFactor):
         rivals["pyfixest"] = lambda: [peers.fixest(held.formula, held.frame, "HC3").coef()]
     return race(
-        lambda: estimates(held.fit(linreg.ols, cov="HC3")), rivals, judge=in_any_order(held)
+        lambda: peers.estimates(held.fit(linreg.ols, cov="HC3")), rivals, judge=in_any_order(held)
     )
 
 
@@ -67,7 +63,7 @@ def polynomial(held: Held) -> Result:
     if isinstance(held, WithFactor):
         held.formula += "".join(f" + I(x1**{power})" for power in range(2, DEGREE + 1))
         rivals = {"statsmodels": partial(by_statsmodels, held)}
-        return race(lambda: estimates(held.fit(linreg.ols)), rivals, judge=in_any_order(held))
+        return race(lambda: peers.estimates(held.fit(linreg.ols)), rivals, judge=in_any_order(held))
 
     def polyfit() -> list[Floats]:
         x, y = held.numbers()
@@ -76,23 +72,25 @@ def polynomial(held: Held) -> Result:
         return [coef[::-1], np.sqrt(np.diag(cov))[::-1]]
 
     def ours() -> list[Any]:
-        return estimates(held.fit(linreg.polynomial, degree=DEGREE))
+        return peers.estimates(held.fit(linreg.polynomial, degree=DEGREE))
 
     return race(ours, {"numpy.polyfit": polyfit}, judge=held.judge)
 
 
-def penalised(held: Held, model: Any, fitter: Callable[..., Any], **options: Any) -> Result:
+def penalised(
+    held: Held, model: Any, fitter: Callable[..., Any], judge: Judge = ITERATIVE, **options: Any
+) -> Result:
     return race(
         lambda: [held.fit(fitter, **options).coef],
         {"scikit-learn": partial(coefficients, model, held)},
-        judge=ITERATIVE,
+        judge=judge,
     )
 
 
 def ridge(held: Held) -> Result:
     total = len(held.complete(held.response)) if held.weights is None else held.weights.sum()
     model = linear_model.Ridge(ALPHA * total, solver="cholesky")
-    return penalised(held, model, linreg.ridge, penalty=ALPHA, standardize=False)
+    return penalised(held, model, linreg.ridge, held.judge, penalty=ALPHA, standardize=False)
 
 
 def lasso(held: Held) -> Result:
@@ -143,27 +141,21 @@ def cross_validated(held: Held) -> Result:
     return penalised(held, model, linreg.lasso, **options)
 
 
-def estimator(name: str, settings: dict[str, Any], quicker: dict[str, Any], held: Held) -> Result:
-    """Fit and predict, in place of the scikit-learn class of the same name."""
-
-    def fitted(library: Any, **options: Any) -> list[Floats]:
-        model = getattr(library, name)(**settings, **options)
-        return [model.fit(held.X, held.y, sample_weight=held.weights).predict(held.X)]
-
-    rivals = {"scikit-learn": partial(fitted, linear_model, **quicker)}
-    return race(partial(fitted, estimators), rivals, judge=ITERATIVE)
+def estimator(name: str, held: Held) -> Result:
+    settings = {"alpha": ALPHA} if name in ("Lasso", "ElasticNet") else {}
+    return race_estimator(name, settings, ITERATIVE, held.X, held.y, held.weights)
 
 
 ESTIMATORS = {
-    name: partial(estimator, name, settings, quicker)
-    for name, settings, quicker in [
-        ("LinearRegression", {}, {}),
-        ("Ridge", {}, {}),
-        ("Lasso", {"alpha": ALPHA}, {"precompute": True}),
-        ("ElasticNet", {"alpha": ALPHA}, {"precompute": True}),
-        ("RidgeCV", {}, {}),
-        ("LassoCV", {}, {}),
-        ("ElasticNetCV", {}, {}),
+    name: partial(estimator, name)
+    for name in [
+        "LinearRegression",
+        "Ridge",
+        "Lasso",
+        "ElasticNet",
+        "RidgeCV",
+        "LassoCV",
+        "ElasticNetCV",
     ]
 }
 FEATURES: dict[str, Callable[[Held], Result]] = {

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import copy
-import io
 import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
@@ -20,12 +18,11 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import linreg
 from benchmarks import data, peers
+from benchmarks.cases.methods import timed_plot
 from benchmarks.grid.fitters import ITERATIVE, in_any_order
 from benchmarks.grid.inputs import Held, WithFactor
-from benchmarks.harness import Judge, best_time, bounded, race
+from benchmarks.harness import Judge, race
 from benchmarks.results import Result
-
-PLOT_SECONDS = 2.0
 
 
 def on_complete_rows(held: Held, *columns: Any) -> Judge:
@@ -122,14 +119,7 @@ def summary(held: Held) -> Result:
 
 
 def plot(held: Held) -> Result:
-    fit = held.fit(linreg.ols)
-
-    def draw() -> None:
-        figure = copy.copy(fit).plot()
-        figure.savefig(io.BytesIO(), format="png")
-        plt.close(figure)
-
-    return bounded(best_time(draw)[0], 1, "the limit", PLOT_SECONDS, "seconds")
+    return timed_plot(held.fit(linreg.ols))
 
 
 def load(held: Held) -> Result:

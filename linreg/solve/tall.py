@@ -49,16 +49,21 @@ def thin_product(left: Floats, right: Floats) -> Floats:
 
 def combined(values: Floats, vectors: Floats) -> Floats:
     """``values @ vectors`` in Fortran order, in which BLAS and NumPy's loops are both quicker."""
-    count = vectors.shape[1]
-    if count <= STRIP_COLUMNS and not (count > 1 and _in_runs(values)):
+    if vectors.shape[1] > STRIP_COLUMNS:
+        return _combined_in_strips(values, vectors)
+    if vectors.shape[1] < 2 or not _in_runs(values):
         return vectors.T.dot(values.T).T
+    result = np.empty((len(values), vectors.shape[1]), order="F")
+    (runs, rest), (into, rest_into) = _runs(values), _runs(result)
+    np.matmul(vectors.T, runs.mT, out=into.mT)
+    rest_into[:] = rest @ vectors
+    return result
+
+
+def _combined_in_strips(values: Floats, vectors: Floats) -> Floats:
+    """A basis is triangular, so most strips of it need only the first columns of the block."""
+    count = vectors.shape[1]
     result = np.empty((len(values), count), order="F")
-    if count <= STRIP_COLUMNS:
-        (runs, rest), (into, rest_into) = _runs(values), _runs(result)
-        np.matmul(vectors.T, runs.mT, out=into.mT)
-        rest_into[:] = rest @ vectors
-        return result
-    # A basis is triangular, so most strips of it need only the first few columns of the block.
     for strip in even_slices(count, min(-(-count // STRIP_COLUMNS), MOST_STRIPS)):
         depth = np.flatnonzero(vectors[:, strip].any(axis=1)).max(initial=0) + 1
         np.matmul(vectors[:depth, strip].T, values[:, :depth].T, out=result[:, strip].T)
