@@ -54,7 +54,7 @@ def build_lazily(request: Request) -> LazyDesign:
 def _summaries(
     partitions: Partitions, watch: Watch, learners: Sequence[Call], state: Mapping[Call, State]
 ) -> Mapping[Call, Any]:
-    names, kind = tuple(columns_in(learners)), watch.kind
+    names, shuffled = tuple(columns_in(learners)), watch.shuffled
 
     def summarise(part: Part) -> dict[str, Any]:
         table = as_predictors(part.data)
@@ -62,7 +62,7 @@ def _summaries(
         return {
             "found": found,
             "tally": Tally(table.n_rows),
-            "digest": columns_digest(kind, table, names),
+            "digest": columns_digest(shuffled, table, names),
         }
 
     sums = add_up(map_parts(summarise, partitions.delayed(names, with_beside=False)), "Scaling")

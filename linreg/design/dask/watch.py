@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from linreg.design.dask.digests import Checksum, Sketch
+from linreg.design.dask.digests import Digest
 from linreg.design.dask.partitions import added
 from linreg.design.formula.nodes import Variable
 from linreg.design.matrix import Matrix
@@ -21,16 +21,14 @@ from linreg.design.tables.labels import Labels
 from linreg.design.tables.table import Table
 from linreg.errors import InputError
 
-Kind = type[Checksum] | type[Sketch]
-
 
 class Seen(NamedTuple):
     """What one partition held. The first read adds the last three."""
 
     tally: Tally
-    digest: Any
+    digest: Digest
     sums: ColumnSums | None = None
-    ahead: tuple[Any, ...] = ()
+    ahead: tuple[Digest, ...] = ()
     censuses: dict[Variable, Census] | None = None
 
 
@@ -46,10 +44,9 @@ class Watch:
     """
 
     def __init__(self, shuffled: bool, rows_move: bool) -> None:
-        self.kind: Kind = Sketch if shuffled else Checksum
         self.shuffled = shuffled
         self.rows_move = rows_move
-        self.read_ahead: list[tuple[tuple[str, ...], Any]] = []
+        self.read_ahead: list[tuple[tuple[str, ...], Digest]] = []
         self.first: list[Seen] = []
 
     @property
@@ -64,7 +61,7 @@ class Watch:
     def observer(self) -> Callable[[ModelFrame, Matrix], Seen]:
         """The function that looks at each partition in the next read."""
         ahead = None if self.first else [names for names, _ in self.read_ahead]
-        return partial(_observe, self.kind, ahead)
+        return partial(_observe, self.shuffled, ahead)
 
     def accept(self, seen: list[Seen]) -> None:
         """Take in one read of all the partitions."""
@@ -84,24 +81,26 @@ class Watch:
         _require_same(self.first[number], seen)
 
 
-def columns_digest(kind: Kind, table: Table, names: Sequence[str]) -> Any:
+def columns_digest(shuffled: bool, table: Table, names: Sequence[str]) -> Digest:
     """The digest of those columns in every row. Gaps and labels count as zeros."""
     values = np.zeros((table.n_rows, len(names) or 1), order="F")
     for target, column in zip(values.T, map(table.column, names), strict=False):
         if not isinstance(column, Labels):
             np.copyto(target, column, where=np.isfinite(column))
     others = (Numbers(1, values[:, 1:]),)
-    return kind.of(Matrix(others, table.n_rows, len(values.T) - 1, response=values[:, 0]))
+    return Digest.of(
+        Matrix(others, table.n_rows, len(values.T) - 1, response=values[:, 0]), shuffled
+    )
 
 
 def _observe(
-    kind: Kind, ahead: list[tuple[str, ...]] | None, frame: ModelFrame, matrix: Matrix
+    shuffled: bool, ahead: list[tuple[str, ...]] | None, frame: ModelFrame, matrix: Matrix
 ) -> Seen:
     if ahead is None:
-        return Seen(frame.tally, kind.of(matrix))
-    digests = tuple(columns_digest(kind, frame.table, names) for names in ahead)
+        return Seen(frame.tally, Digest.of(matrix, shuffled))
+    digests = tuple(columns_digest(shuffled, frame.table, names) for names in ahead)
     sums = frame.column_sums(whole=False)
-    return Seen(frame.tally, kind.of(matrix), sums, digests, frame.censuses())
+    return Seen(frame.tally, Digest.of(matrix, shuffled), sums, digests, frame.censuses())
 
 
 def _total(seen: list[Seen]) -> Seen:
