@@ -48,10 +48,14 @@ class Request(NamedTuple):
     def inputs(self) -> Inputs:
         """The table, with the other columns lined up beside it."""
         table = as_predictors(self.data) if self.formula is None else _named_table(self.data)
-        response = None if self.formula is None else self.formula.response
         hint = "" if isinstance(self.data, Mapping) or table.positional else _misread(table)
         for name in self.formula.columns if self.formula else self.named_columns:
             table.position(name, hint)
+        return self.inputs_from(table)
+
+    def inputs_from(self, table: Table) -> Inputs:
+        """The same for a partition, which lacks the columns that a formula only removes."""
+        response = None if self.formula is None else self.formula.response
         roles = {"y": response, **self.beside} if isinstance(response, str) else self.beside
         beside = {role: lined_up(table, values, role) for role, values in roles.items()}
         if not isinstance(roles.get("y", ""), str):

@@ -37,6 +37,13 @@ def test_a_plain_fit_reads_its_columns_once(source):
     assert reads == [set("yxbz")] * PARTS
 
 
+def test_a_column_that_the_formula_removes_is_not_read(source):
+    frame, reads = source
+    fit = linreg.ols("y ~ . - g - firm - t - w - fold - b", frame)
+    assert reads == [set("yxz")] * PARTS
+    np.testing.assert_allclose(fit.coef, linreg.ols("y ~ x + z", DATA).coef, rtol=1e-11)
+
+
 def test_x_and_y_from_one_frame_share_the_read(source):
     frame, reads = source
     linreg.ols(frame[["x", "z"]], frame.y, weights=frame.t)

@@ -29,6 +29,7 @@ from linreg.design.request import Request
 from linreg.design.rows.absorbed import absorbed_roles
 from linreg.design.rows.frame import Inputs, ModelFrame
 from linreg.design.rows.selection import Tally
+from linreg.design.tables.containers import as_predictors
 from linreg.design.tables.table import Table
 from linreg.errors import InputError
 
@@ -45,7 +46,7 @@ class Reader(NamedTuple):
     changes: tuple[Change, ...] = ()
 
     def inputs(self, part: Part) -> Inputs:
-        inputs = self.request._replace(data=part.data, beside=part.beside).inputs()
+        inputs = self.request._replace(beside=part.beside).inputs_from(as_predictors(part.data))
         _number_rows(inputs.table, part)
         return inputs
 
