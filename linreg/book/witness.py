@@ -2,14 +2,14 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from types import CodeType, FrameType
 from typing import Any
 
 from linreg import spec
+from linreg.book.prover.calls import Function
 from linreg.book.prover.errors import ClaimError
 
-Function = Callable[..., Any]
 Functions = Function | Sequence[Function]
 
 

@@ -18,11 +18,10 @@ import sympy as sp
 
 from linreg.book.exercises.watching import is_readers
 from linreg.book.prover import arrays
+from linreg.book.prover.calls import Function
 from linreg.book.prover.expressions import Node, elementwise, expression, identity
 from linreg.spec.support import arithmetic
 from linreg.spec.support.conversion import exact
-
-Function = Callable[..., Any]
 
 
 def on_fractions(function: Function) -> Function:

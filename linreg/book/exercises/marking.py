@@ -11,9 +11,10 @@ import numpy as np
 
 from linreg import spec
 from linreg.book.exercises.proofs import holds_at_any_size, sizes_proved
-from linreg.book.exercises.questions import Function, Question, listings, question_named
+from linreg.book.exercises.questions import Question, listings, question_named
 from linreg.book.exercises.trials import FLOAT_DIGITS, Agreement, Mismatch, WrongForm, try_out
 from linreg.book.exercises.watching import Borrowed, Endless, Watch, is_readers
+from linreg.book.prover.calls import Function
 
 Outcome = Literal["proved", "undecided", "wrong", "error"]
 

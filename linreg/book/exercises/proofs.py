@@ -8,10 +8,11 @@ import sympy as sp
 from linreg.book.exercises import arguments
 from linreg.book.exercises.arguments import Sizes
 from linreg.book.exercises.exactly import on_symbols, symbolic_number
-from linreg.book.exercises.questions import Function, Question
+from linreg.book.exercises.questions import Question
 from linreg.book.exercises.trials import leaves
 from linreg.book.exercises.watching import TooHard, within
 from linreg.book.prover.algebra import is_zero
+from linreg.book.prover.calls import Function
 from linreg.book.prover.expressions import expression, shape_of
 from linreg.book.prover.proof import holds
 from linreg.book.prover.trials import Step

@@ -3,7 +3,6 @@
 import functools
 import inspect
 import textwrap
-from collections.abc import Callable
 from dataclasses import dataclass
 from types import CodeType
 from typing import Any
@@ -14,11 +13,10 @@ from linreg.autodiff.transforms import evaluate, gradients
 from linreg.book.exercises import catalogue
 from linreg.book.exercises.arguments import Arguments, parameters_of
 from linreg.book.outputs import emit
+from linreg.book.prover.calls import Function
 from linreg.book.witness import spec_functions
 from linreg.spec.support.checks import Parameter
 from linreg.spec.support.shapes import Matrix, Scalar, Vector, d, n
-
-Function = Callable[..., Any]
 
 _STUB_COLUMNS = 40
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from linreg.book.exercises.arguments import Arguments, points
 from linreg.book.exercises.exactly import on_fractions
-from linreg.book.exercises.questions import Function, Question
+from linreg.book.exercises.questions import Question
 from linreg.book.exercises.watching import Watch
-from linreg.book.prover.calls import parts
+from linreg.book.prover.calls import Function, parts
 from linreg.book.prover.evaluation import TOLERANCE
 from linreg.spec import Model
 
