@@ -26,7 +26,6 @@ Each part imports only those above it.
 
 from linreg.design.build import build_design, polynomial_design, predict
 from linreg.design.design import Design, MemoryDesign
-from linreg.design.fingerprint import all_finite
 from linreg.design.limits import MAX_COLUMNS, MAX_WIDE_COLUMNS
 from linreg.design.recipe.layout import Term
 from linreg.design.recipe.recipe import Recipe
@@ -42,7 +41,6 @@ __all__ = [
     "Recipe",
     "Tally",
     "Term",
-    "all_finite",
     "build_design",
     "polynomial_design",
     "predict",

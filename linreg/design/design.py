@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from linreg.arrays import Floats, Integers
+from linreg.arrays import Integers
 from linreg.design.fingerprint import scan
 from linreg.design.matrix import Matrix, Result
 from linreg.design.prediction import labelled
@@ -71,10 +71,6 @@ class Design(ABC):
         """A design in memory: this one, or a seeded sample of its rows."""
 
     @abstractmethod
-    def sole_input(self) -> Floats | None:
-        """The raw values in the rows used, if they are in memory and the only, numeric, input."""
-
-    @abstractmethod
     def check_unchanged(self) -> None:
         """Raise `InputError` if the caller has changed arrays that were not copied."""
 
@@ -95,7 +91,6 @@ class MemoryDesign(Design):
         self._matrix = frame.matrix(recipe, partition)
         self.kept = frame.kept
         self.weighted = self._matrix.weights is not None
-        self._sole_input = frame.sole_input(recipe)
         self._raw = frame.raw_inputs()
         self._borrowed = frame.borrowed
         self._owners = frame.table.owners if frame.borrowed else []
@@ -155,12 +150,6 @@ class MemoryDesign(Design):
 
     def sample(self, size: int) -> Design:
         return self
-
-    def sole_input(self) -> Floats | None:
-        values, kept = self._sole_input, self.kept
-        if values is None:
-            return None
-        return np.array(values if kept is None else values[kept], dtype=np.float64)
 
     def check_unchanged(self) -> None:
         if self._has_changed():

@@ -100,6 +100,10 @@ def multiply(a: Real, b: Real) -> Real:
     return _exact_product(a, b)
 
 
+def square(a: Real) -> Real:
+    return a.power(2)
+
+
 def remainder(a: Real, b: Real) -> Real:
     rest, low = np.mod(a.values, b.values), a.for_sums().low
     return Real(rest if low is None else np.mod(rest + low, b.values))

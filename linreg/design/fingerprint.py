@@ -46,11 +46,6 @@ def flawed_rows(array: NDArray[Any]) -> Integers:
     return np.flatnonzero(~np.asfortranarray(finite.reshape(len(array), -1)).all(axis=1))
 
 
-def all_finite(array: NDArray[Any]) -> bool:
-    """Whether no value is NaN or infinite, with no temporary the size of a large array."""
-    return not len(scan([array.reshape(len(array), -1)])[0].flawed)
-
-
 def scan(arrays: Sequence[NDArray[Any]]) -> list[Scan]:
     """Scan 2-D arrays of one length."""
 

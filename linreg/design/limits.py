@@ -6,9 +6,13 @@ from linreg.errors import InputError
 MAX_COLUMNS = 5_000
 # Equations × coefficients in a test. It then needs no more memory than the widest fit: 2 GB.
 MAX_TESTED_CELLS = 10_000_000
+# For the penalised fits, which need no such square. Their names alone then take about 200 MB.
 MAX_WIDE_COLUMNS = 1_000_000
+# Each level is a Python object, and partitions exchange them. Absorbed factors have no such limit.
 MAX_LEVELS = 10_000
+# Far past any real model. The 100th power of a number above 1,210 overflows.
 MAX_DEGREE = 100
+# A spline's columns are dense, so a million rows of this many reach MAX_COMPUTED_VALUES.
 MAX_KNOTS = 1_000
 # Different values that Dask partitions may pool to find exact quantiles: 16 MB with their counts.
 MAX_POOLED_VALUES = 1_000_000
@@ -17,10 +21,13 @@ MAX_FORMULA_LENGTH = 200_000
 MAX_NESTING = 50
 MAX_CALL_LENGTH = 5_000
 MAX_INTERACTIONS = 50_000
+MAX_CROSSING_STEPS = 10 * MAX_INTERACTIONS
 # Values that a formula may compute and hold at once: 8 GB. Plain columns do not count.
 MAX_COMPUTED_VALUES = 1_000_000_000
 # Inputs of up to 4 MB are copied, in under a millisecond. Larger ones are borrowed.
 MAX_COPIED_VALUES = 2**19
+# Names or levels that a message lists: about one line of text.
+MAX_LISTED = 10
 
 _WIDER = " ols can absorb a long factor: y ~ x | firm. ridge, lasso and elastic_net take more."
 

@@ -19,6 +19,7 @@ from linreg.design.rows.selection import RowFilter
 from linreg.design.rows.unseen import matrices
 from linreg.design.tables.columns import SERIES_LIBRARIES, as_array, library_of
 from linreg.design.tables.containers import as_table, index_of, series_name
+from linreg.design.tables.labels import listed
 from linreg.design.tables.sparse import SparseTable
 from linreg.design.tables.table import ArrayTable, Table, tidy_name
 from linreg.design.types import Unseen
@@ -116,8 +117,7 @@ def _new_table(recipe: Recipe, new: Any) -> Table:
         return Table([sole_name(recipe, new)], len(new), lambda _: new, index)
     if recipe.formula is not None and len(inputs) > 1:
         raise InputError(
-            f"The new data needs the named columns {', '.join(map(repr, inputs[:12]))}. "
-            "Pass a data frame or a dict."
+            f"The new data needs the named columns {listed(inputs)}. Pass a data frame or a dict."
         )
     if library_of(new) == "scipy":
         _check_width(recipe, new.shape[-1])

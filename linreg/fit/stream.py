@@ -161,9 +161,7 @@ class _Summed(Design):
             "errors, a given penalty, and predictions. For the rest, fit the rows or a Dask frame."
         )
 
-    total_with = total_of_inputs = per_row = find_rows = selected = mapped = sample = sole_input = (
-        _refuse
-    )
+    total_with = total_of_inputs = per_row = find_rows = selected = mapped = sample = _refuse
     matrix = property(_refuse)
 
     def check_unchanged(self) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from linreg.arrays import Floats
+from linreg.design.tables.labels import listed
 from linreg.errors import InputError, quietly
 from linreg.report.residuals import Residuals
 
@@ -77,17 +78,16 @@ def points_of(fit: Any) -> tuple[Floats, Floats]:
             "With absorbed effects each level has its own line, so fitted_line has no one line to "
             "draw. Use linreg.plots.added_variable."
         )
-    x = fit._design.sole_input()
-    if x is None:
-        inputs = fit._recipe.inputs
-        listed = ", ".join(f"'{name}'" for name in inputs[:5]) + (", ..." if inputs[5:] else "")
-        has = f"the factor {listed}" if len(inputs) == 1 else f"{len(inputs):,} ({listed})"
+    inputs, design = fit._recipe.inputs, fit._design
+    x = design.total_of_inputs(lambda table: table.column(inputs[0])) if len(inputs) == 1 else None
+    if not isinstance(x, np.ndarray):
+        names = listed(inputs, 5)
+        has = f"the factor {names}" if len(inputs) == 1 else f"{len(inputs):,} ({names})"
         raise InputError(
             "fitted_line needs a model with one numeric input, and this one has "
             f"{has if inputs else 'none'}. Use linreg.plots.observed_vs_fitted for any model."
         )
-    matrix = fit._design.matrix
-    return x, matrix.plus_offset(matrix.response)
+    return x.astype(np.float64), design.matrix.plus_offset(design.matrix.response)
 
 
 @quietly()  # The grid is ours: a point on it that cannot be estimated is only a gap in the line.

@@ -125,9 +125,6 @@ class LazyDesign(Design):
         inputs = sampling.gathered(draws, size, self._reader.inputs(self._partitions.empty()))
         return self._reader.changed(MemoryDesign(self.recipe, ModelFrame(self.recipe, inputs)))
 
-    def sole_input(self) -> None:
-        return None
-
     def check_unchanged(self) -> None:
         """Dask copies arrays and frames. Files that change are noticed when they are read."""
 

@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from linreg.design.tables.columns import as_array, library_of
-from linreg.design.tables.containers import as_predictors, index_of, series_name
+from linreg.design.tables.containers import as_predictors, check_length, index_of, series_name
 from linreg.errors import InputError, import_extra
 from linreg.progress import Progress
 from linreg.threads import serial_blas
 
 dask = import_extra("dask", "dask")
 
-# Results added by one task. Few enough that few wait in memory.
+# Results added by one task. Half of Dask's own default for frames, so fewer wait in memory.
 FAN_IN = 4
 # What Dask names the tasks that shuffle rows, and those that cut partitions by position.
 _SHUFFLES = re.compile("shuffle|hash.?join")
@@ -135,11 +135,7 @@ def _known_lengths(array: Any) -> tuple[int, ...] | None:
 
 
 def _cut_by_position(role: str, values: Any, lengths: tuple[int, ...]) -> Any:
-    if len(values) != sum(lengths):
-        raise InputError(
-            f"{role!r} has {len(values):,} values, but the data has {sum(lengths):,} rows. "
-            "Pass one value for each row."
-        )
+    check_length(role, values, sum(lengths))
     if library_of(values) == "dask":
         return values.rechunk((lengths, *values.shape[1:]))
     array = as_array(role, values)

@@ -46,7 +46,7 @@ def draw(inputs: Inputs, kept: Integers | None, share: float, seed: int) -> list
 
 def _at(column: Column, rows: Integers) -> NDArray[Any]:
     if isinstance(column, Labels):
-        return column._replace(codes=column.codes[rows]).mapped(column.levels, None, object)
+        return column.take(rows).mapped(column.levels, None, object)
     return column[rows]
 
 

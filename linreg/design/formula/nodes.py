@@ -55,7 +55,7 @@ def learners_in(nodes: Iterable[Node]) -> tuple[Call, ...]:
 
 def bare(node: Node) -> Node:
     """The node inside any ``I()``."""
-    while isinstance(node, Call) and isinstance(node.transform, Identity):
+    while isinstance(node, Call) and node.transform == Identity():
         node = node.arguments[0]
     return node
 

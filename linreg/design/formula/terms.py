@@ -8,7 +8,12 @@ from itertools import accumulate
 
 from linreg.design.formula.expressions import Token, parse_variable, quoted, tokens_of
 from linreg.design.formula.nodes import Call, Product, Variable, columns_in, is_offset, label, width
-from linreg.design.limits import MAX_FORMULA_LENGTH, MAX_INTERACTIONS, MAX_NESTING
+from linreg.design.limits import (
+    MAX_CROSSING_STEPS,
+    MAX_FORMULA_LENGTH,
+    MAX_INTERACTIONS,
+    MAX_NESTING,
+)
 from linreg.errors import InputError
 
 # An ordered set of terms. Each is the sorted positions of its variables.
@@ -293,7 +298,7 @@ class _Expansion:
     def _spend(self, steps: int) -> None:
         """Bound the work too, since crossing the same terms again and again adds none."""
         self.steps += steps
-        if self.steps > 10 * MAX_INTERACTIONS + 2 * len(self.others):
+        if self.steps > MAX_CROSSING_STEPS + 2 * len(self.others):
             raise self._too_large()
 
     def _refusal(self, cause: str) -> InputError:

@@ -8,7 +8,7 @@ import numpy as np
 
 from linreg.arrays import Rows
 from linreg.design.groups import Groups
-from linreg.design.tables.labels import Column, Labels, as_labels, level_text
+from linreg.design.tables.labels import Column, Labels, as_labels, identifiers
 
 
 def absorbed_roles(terms: Iterable[Iterable[str]]) -> dict[str, str]:
@@ -30,7 +30,7 @@ def absorbed_groups(
 def _groups_in(column: Column, rows: Rows) -> Groups:
     """The levels of those rows, none of which is missing."""
     if isinstance(column, Labels):
-        labels = column._replace(codes=column.codes[rows])
+        labels = column.take(rows)
     else:
         values = column[rows]
         with np.errstate(invalid="ignore"):
@@ -38,7 +38,4 @@ def _groups_in(column: Column, rows: Rows) -> Groups:
         if values.dtype.kind == "i" or (values.dtype.kind != "b" and (whole == values).all()):
             return Groups.of(whole)
         labels = as_labels(values)
-    if all(type(level) is int and abs(level) < 2**63 for level in labels.levels):
-        return Groups.of(np.array(labels.levels, dtype=np.int64)).take(labels.codes)
-    texts = np.array(list(map(level_text, labels.levels)), dtype=object)
-    return Groups.of(texts).take(labels.codes)
+    return Groups.of(identifiers(labels.levels)).take(labels.codes)

@@ -33,8 +33,9 @@ from linreg.design.tables.labels import (
     Labels,
     Level,
     as_numbers,
+    code_type,
+    identifiers,
     is_missing,
-    level_text,
     listed,
     positions_among,
     sorted_levels,
@@ -47,8 +48,8 @@ from linreg.errors import InputError
 
 # Columns beside the predictors hold numbers in these roles, and labels in any other.
 NUMERIC_ROLES = ("y", "weights")
-# An error lists this many unseen levels of each factor.
-MAX_LISTED = 100
+# Unseen levels that an error lists. They must all be mended, so it gives about a screenful.
+MAX_UNSEEN = 100
 
 
 class Given(NamedTuple):
@@ -188,14 +189,6 @@ class ModelFrame:
             absorbed=absorbed_groups(recipe.absorbed, self._groups, kept),
         )
 
-    def sole_input(self, recipe: Recipe) -> NDArray[Any] | None:
-        """Every row of the model's input, if it has just one and that is numeric."""
-        if len(recipe.inputs) != 1 or recipe.inputs[0] in self.evaluator.labels_read:
-            return None
-        if recipe.runs:
-            return side_by_side(1, self._blocks[recipe.runs[0]])[0].rows(slice(None))[:, 0]
-        return self.evaluator.column(recipe.inputs[0]).values
-
     def raw_inputs(self) -> RawInputs:
         return RawInputs(self._blocks, self.evaluator)
 
@@ -321,7 +314,7 @@ class ModelFrame:
         """Each row's position among the fitted levels."""
         labels = self._labels[variable]
         positions = positions_among(labels.levels, levels)
-        return labels.mapped(positions, -1, np.min_scalar_type(-len(levels) - 1))
+        return labels.mapped(positions, -1, code_type(len(levels)))
 
     def _never_seen(self, recipe: Recipe, unseen: Mapping[Variable, Integers]) -> InputError:
         causes = []
@@ -331,7 +324,7 @@ class ModelFrame:
             first = self.table.row_label(int(rows[0]))
             causes.append(
                 f"{label(variable)!r} has the level{'s' * (len(levels) > 1)} "
-                f"{listed(levels, MAX_LISTED)} in row {first!r}{' and others' * (len(rows) > 1)}, "
+                f"{listed(levels, MAX_UNSEEN)} in row {first!r}{' and others' * (len(rows) > 1)}, "
                 f"which the fit never saw (it saw {listed(recipe.factors[variable])})."
             )
         return InputError(
@@ -346,7 +339,5 @@ def _group_labels(column: Column, partition: bool) -> NDArray[Any]:
     if not partition:
         ranks = {level: rank for rank, level in enumerate(sorted_levels(column.levels))}
         return column.mapped([ranks[level] for level in column.levels], -1, np.intp)
-    if all(type(level) is int and abs(level) < 2**63 for level in column.levels):
-        # Another partition may hold the same IDs as plain numbers.
-        return column.mapped(column.levels, 0, np.int64)
-    return column.mapped([level_text(level) for level in column.levels], "", str)
+    names = identifiers(column.levels)
+    return column.mapped(names.tolist(), 0, str if names.dtype == object else np.int64)

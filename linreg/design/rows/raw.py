@@ -13,7 +13,7 @@ from linreg.design.double_double import Real
 from linreg.design.pieces import side_by_side
 from linreg.design.recipe.layout import Run
 from linreg.design.rows.evaluate import Evaluator
-from linreg.design.tables.labels import Column, Labels, rows_of
+from linreg.design.tables.labels import Column, Labels, code_type
 
 
 class RawInputs:
@@ -33,11 +33,11 @@ class RawInputs:
             )
             found |= {name: column[rows] for name, column in zip(run.names, columns, strict=True)}
         found |= {name: _whole(real)[rows] for name, real in self._numbers.items()}
-        return found | {name: rows_of(labels, rows) for name, labels in self._labels.items()}
+        return found | {name: labels.take(rows) for name, labels in self._labels.items()}
 
 
 def _compact(labels: Labels) -> Labels:
-    return labels._replace(codes=labels.codes.astype(np.min_scalar_type(-len(labels.levels) - 1)))
+    return labels._replace(codes=labels.codes.astype(code_type(len(labels.levels))))
 
 
 @np.errstate(invalid="ignore")

@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linreg.arrays import Booleans, Floats, Integers
+from linreg.design.limits import MAX_LISTED
 from linreg.design.tables.table import Table
 from linreg.errors import InputError
-
-LISTED_COLUMNS = 10
 
 
 class Tally(NamedTuple):
@@ -42,9 +41,9 @@ class Tally(NamedTuple):
         notes = []
         if self.n_incomplete:
             worst = sorted(self.missing, key=lambda item: (-item[1], item[0]))
-            columns = ", ".join(f"{name!r} ({count:,})" for name, count in worst[:LISTED_COLUMNS])
-            if len(worst) > LISTED_COLUMNS:
-                columns += f" and {len(worst) - LISTED_COLUMNS:,} more columns"
+            columns = ", ".join(f"{name!r} ({count:,})" for name, count in worst[:MAX_LISTED])
+            if len(worst) > MAX_LISTED:
+                columns += f" and {len(worst) - MAX_LISTED:,} more columns"
             notes.append(
                 f"Dropped {self.n_incomplete:,} of {self.n_input:,} rows for missing values in "
                 f"{columns}."

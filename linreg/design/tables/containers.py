@@ -62,13 +62,17 @@ def index_of(values: Any) -> Any:
     return getattr(values, "index", None) if library_of(values) == "pandas" else None
 
 
-def aligned(name: str, values: Any, n_rows: int, index: Any) -> Any:
-    """``values`` in the order of the table's rows: by label if both have labels."""
+def check_length(name: str, values: Any, n_rows: int) -> None:
     if len(values) != n_rows:
         raise InputError(
             f"{name!r} has {len(values):,} values, but the data has {n_rows:,} rows. "
             "Pass one value for each row."
         )
+
+
+def aligned(name: str, values: Any, n_rows: int, index: Any) -> Any:
+    """``values`` in the order of the table's rows: by label if both have labels."""
+    check_length(name, values, n_rows)
     own = None if index is None else index_of(values)
     if own is None or own.equals(index):
         return values

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from linreg.arrays import Booleans, Floats, Integers, Rows
 from linreg.design.double_double import Real, has_huge
+from linreg.design.limits import MAX_LISTED
 from linreg.errors import InputError
 
 Level = str | int | float | bool
@@ -43,6 +44,9 @@ class Labels(NamedTuple):
     def mapped(self, values: Sequence[Any], missing: Any, dtype: Any) -> NDArray[Any]:
         """Each row's entry of ``values``, which has one for each level."""
         return np.array([*values, missing], dtype=dtype).take(self.codes)
+
+    def take(self, rows: Rows) -> Labels:
+        return self._replace(codes=self.codes[rows])
 
 
 # Numbers are a 1-D array of any real dtype, with NaN where they are missing.
@@ -98,6 +102,21 @@ def sorted_levels(levels: Iterable[Level]) -> list[Level]:
     return sorted(levels, key=key)
 
 
+def code_type(n_levels: int) -> np.dtype[Any]:
+    """The smallest integers that can number those levels, and hold -1 for a gap."""
+    return np.min_scalar_type(-n_levels - 1)
+
+
+def identifiers(levels: Sequence[Level]) -> NDArray[Any]:
+    """Levels as int64 if they all can be, and otherwise as text.
+
+    Another partition may hold the same ones as plain numbers.
+    """
+    if all(type(level) is int and abs(level) < 2**63 for level in levels):
+        return np.array(levels, dtype=np.int64)
+    return np.array(list(map(level_text, levels)), dtype=object)
+
+
 def positions_among(values: Sequence[Level], levels: Sequence[Level]) -> list[int]:
     """Where each value is among the levels, or -1. The text "4" finds 4, and 1 finds True."""
     known: dict[Level, int] = {level_text(level): i for i, level in enumerate(levels)}
@@ -105,7 +124,7 @@ def positions_among(values: Sequence[Level], levels: Sequence[Level]) -> list[in
     return [known.get(value, known.get(level_text(value), -1)) for value in values]
 
 
-def listed(levels: Sequence[Level], limit: int = 10) -> str:
+def listed(levels: Sequence[Level], limit: int = MAX_LISTED) -> str:
     return ", ".join(map(repr, levels[:limit])) + (", ..." if len(levels) > limit else "")
 
 
@@ -159,7 +178,7 @@ def low_part(level: Level) -> float:
 
 
 def rows_of(column: Column, rows: Rows) -> Column:
-    return column._replace(codes=column.codes[rows]) if isinstance(column, Labels) else column[rows]
+    return column.take(rows) if isinstance(column, Labels) else column[rows]
 
 
 def is_missing(column: Column) -> Booleans:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from linreg.design.double_double import Real
 from linreg.design.tables.columns import is_real, read_column
-from linreg.design.tables.labels import Column, Labels, as_numbers
+from linreg.design.tables.labels import Column, Labels, as_numbers, listed
 from linreg.errors import InputError
 
 # Below this many rows, copying a column (32 kB) costs less than a few Python calls to handle it
@@ -92,8 +92,7 @@ class Table:
         folded = {other.casefold(): other for other in reversed(self.names)}
         if nearest := difflib.get_close_matches(name.casefold(), folded, n=1, cutoff=0.5):
             return f"Did you mean {folded[nearest[0]]!r}?"
-        listed = ", ".join(map(repr, self.names[:12])) + (", ..." if self.names[12:] else "")
-        return f"Its columns are {listed}." if self.names else "It has no columns."
+        return f"Its columns are {listed(self.names)}." if self.names else "It has no columns."
 
 
 class ArrayTable(Table):

@@ -27,14 +27,8 @@ class Identity(Transform):
 
 
 @dataclass(frozen=True)
-class Offset(Transform):
+class Offset(Identity):
     """``offset(z)``: a part of the prediction whose coefficient is 1."""
-
-    def evaluate(self, arguments: list[Real], state: State) -> list[Real]:
-        return arguments
-
-    def derivative(self, arguments: list[Real], state: State, position: int) -> list[Real]:
-        return [partials.ONE]
 
 
 @dataclass(frozen=True)
@@ -66,15 +60,6 @@ class Precise(Transform):
         if self.function not in partials.PRECISE:
             return None
         return [partials.PRECISE[self.function][position](*arguments)]
-
-
-@dataclass(frozen=True)
-class Square(Transform):
-    def evaluate(self, arguments: list[Real], state: State) -> list[Real]:
-        return [arguments[0].power(2)]
-
-    def derivative(self, arguments: list[Real], state: State, position: int) -> list[Real]:
-        return [partials.of_power(arguments[0], 2)]
 
 
 @dataclass(frozen=True)

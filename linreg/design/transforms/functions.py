@@ -25,7 +25,6 @@ from linreg.design.transforms.elementwise import (
     Power,
     Precise,
     Rounded,
-    Square,
 )
 from linreg.design.transforms.factor import Contrasts, Factor, Relevel
 from linreg.design.transforms.orthogonal import Poly, Scale
@@ -92,7 +91,7 @@ FUNCTIONS: dict[str, Function] = {
     "scale": Function(Scale, {"center": FLAG, "scale": FLAG}),
     "center": Function(partial(Scale, scale=False)),
     "log": Function(Log, {"base": NUMBER}),
-    "square": Function(Square),
+    "square": Function(partial(Precise, double_double.square)),
     "power": Function(Power, arity=2),
     "pmin": _rounded(np.minimum, arity=2),
     "pmax": _rounded(np.maximum, arity=2),

@@ -8,6 +8,7 @@ serves any degree.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,31 +57,30 @@ class Poly(Transform):
         (x,) = arguments
         if self.raw:
             return [x.power(k + 1) for k in range(self.degree)]
-        offsets = x.less(state[0])
-        centres, links = state[2 : 2 + self.degree], state[2 + self.degree :]
-        columns = [np.full_like(offsets, 1 / state[1])]
-        for k in range(self.degree):
-            following = (offsets - centres[k]) * columns[k]
-            if k:
-                following -= links[k - 1] * columns[k - 1]
-            columns.append(following / links[k])
-        return list(map(Real, columns[1:]))
+        return self._recur(x, state, 1 / state[1])
 
     def derivative(self, arguments: list[Real], state: State, position: int) -> list[Real]:
         (x,) = arguments
         if self.raw:
             return [of_power(x, k + 1) for k in range(self.degree)]
+        columns = [column.values for column in self.evaluate(arguments, state)]
+        return self._recur(x, state, 0.0, [1 / state[1], *columns])
+
+    def _recur(
+        self, x: Real, state: State, constant: float, added: Sequence[Floats | float] = ()
+    ) -> list[Real]:
+        """The recurrence from a ``constant``. For slopes, each step has its polynomial added."""
         offsets = x.less(state[0])
         centres, links = state[2 : 2 + self.degree], state[2 + self.degree :]
-        columns = [np.full_like(offsets, 1 / state[1])]
-        columns += [column.values for column in self.evaluate(arguments, state)]
-        slopes = [np.zeros_like(offsets)]
+        columns = [np.full_like(offsets, constant)]
         for k in range(self.degree):
-            following = columns[k] + (offsets - centres[k]) * slopes[k]
+            following = (offsets - centres[k]) * columns[k]
+            if added:
+                following += added[k]
             if k:
-                following -= links[k - 1] * slopes[k - 1]
-            slopes.append(following / links[k])
-        return list(map(Real, slopes[1:]))
+                following -= links[k - 1] * columns[k - 1]
+            columns.append(following / links[k])
+        return list(map(Real, columns[1:]))
 
 
 @dataclass(frozen=True)

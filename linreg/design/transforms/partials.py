@@ -78,6 +78,7 @@ PRECISE: dict[Callable[..., Real], tuple[Callable[..., Real], ...]] = {
     double_double.add: (lambda a, b: ONE, lambda a, b: ONE),
     double_double.subtract: (lambda a, b: ONE, lambda a, b: double_double.negative(ONE)),
     double_double.multiply: (lambda a, b: b, lambda a, b: a),
+    double_double.square: (lambda a: of_power(a, 2),),
     double_double.remainder: (
         lambda a, b: _between_wraps(a, b, 1.0),
         lambda a, b: _between_wraps(a, b, -double_double.floor_divide(a, b).values),
