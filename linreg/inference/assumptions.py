@@ -7,14 +7,14 @@ They are those of Breusch and Pagan (1979) in the form of Koenker (1981), of Dur
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from linreg.arrays import Floats
-from linreg.design.matrix import Matrix, Result, Source
+from linreg.design.mapped import Mapped
+from linreg.design.matrix import Matrix, Source
 from linreg.inference.distributions import chi_squared_p_value
 from linreg.inference.durbin_watson import durbin_watson
 from linreg.inference.goodness import r_squared, residual_std, scaled_residuals
@@ -28,7 +28,8 @@ _ROUNDING = 1e-12
 
 def breusch_pagan(source: Source, solution: Solution) -> tuple[float, float]:
     """Koenker's form: n R² from regressing the squared residuals on the predictors."""
-    auxiliary = least_squares(_SquaredResiduals(source, solution), intercept=True)
+    squares = Mapped(source, partial(_with_squared_residuals, solution))
+    auxiliary = least_squares(squares, intercept=True)
     if auxiliary.rank == 1:
         return math.nan, math.nan
     mean, *explained = auxiliary.effects
@@ -78,30 +79,8 @@ def _with_meaning(statistic: float, p: float, passed: str, failed: str) -> tuple
     return statistic, p, failed if p < SIGNIFICANCE else passed
 
 
-@dataclass(frozen=True)
-class _SquaredResiduals:
-    """A source of the same predictors, unweighted, with the squared residuals as the response."""
-
-    base: Source
-    solution: Solution
-
-    @property
-    def lazy(self) -> bool:
-        return self.base.lazy
-
-    @property
-    def n_partitions(self) -> int:
-        return self.base.n_partitions
-
-    def total(self, function: Callable[[Matrix], Result]) -> Result:
-        return self.base.total(partial(_on_squared_residuals, function, self.solution))
-
-
-def _on_squared_residuals(
-    function: Callable[[Matrix], Result], solution: Solution, matrix: Matrix
-) -> Result:
-    squares = np.square(scaled_residuals(solution, matrix))
-    return function(replace(matrix, response=squares, weights=None))
+def _with_squared_residuals(solution: Solution, matrix: Matrix) -> Matrix:
+    return replace(matrix, response=np.square(scaled_residuals(solution, matrix)), weights=None)
 
 
 def _power_sums(solution: Solution, matrix: Matrix) -> Floats:

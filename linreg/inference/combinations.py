@@ -16,7 +16,7 @@ from linreg.design.matrix import Matrix
 from linreg.inference.covariance import Covariance
 from linreg.inference.distributions import t_multiplier, t_p_values
 from linreg.inference.norms import row_norms
-from linreg.inference.restrictions import in_basis, in_coordinates, times
+from linreg.inference.restrictions import SPARE_SLICES, in_basis, in_coordinates
 from linreg.solve.lstsq.solution import Solution
 
 # A relation is kept if it is missed by this share of its terms: some hundreds of roundings.
@@ -74,7 +74,8 @@ def of_combinations(solution: Solution, covariance: Covariance, forms: Floats) -
     rows = in_basis(solution, shifted)[0]
     whitened, dfbetas = _whitened(solution, rows), None
     if covariance.dfbetas is not None:
-        unscaled = times(solution, shifted, covariance.dfbetas.vectors)
+        slices = solution.slices + SPARE_SLICES
+        unscaled = solution.basis.product(shifted, covariance.dfbetas.vectors, slices)
         dfbetas = np.ldexp(unscaled[0], -own.weight_exponent)
     errors = covariance.std_errors(whitened, dfbetas)
     df = np.where(errors, covariance.df_of(whitened), covariance.df)
@@ -88,7 +89,7 @@ def estimable(solution: Solution, forms: Floats) -> Booleans:
     if not solution.n_aliased:
         return np.ones(len(left), dtype=bool)
     columns = np.flatnonzero(solution.aliased) + solution.terms.start
-    relations = np.abs(solution.basis.vectors[0][:, columns])
+    relations = np.abs(solution.basis.of(columns)[0])
     rows = in_basis(solution, in_coordinates(solution, forms[..., :-1]))[0]
     sizes = np.abs(np.ldexp(left, -own.exponents[solution.terms])) @ relations[solution.terms]
     # As for a new row, the rounding of the data counts for more, the further out the row lies.

@@ -20,7 +20,7 @@ from linreg.design.matrix import Matrix, Source
 from linreg.inference.goodness import df_residual, scaled_residuals
 from linreg.inference.leverage import sum_over_blocks, weighted_whitened
 from linreg.linalg.combinations import Combinations
-from linreg.linalg.extended import EPSILON, add, matmul, parts_for, slices_to_gain, unit_scales
+from linreg.linalg.extended import EPSILON, add, parts_for, slices_to_gain
 from linreg.solve.lstsq.factorisation import ROW_TOLERANCE
 from linreg.solve.lstsq.solution import Solution
 
@@ -153,13 +153,10 @@ def _indicator_residuals(solution: Solution, combine: Combinations, matrix: Matr
 
 def _vectors(solution: Solution, terms: list[Floats], allowed: Floats) -> Floats:
     """The sum of ``terms``, which are whitened, as combinations of ``[1, X, y]``."""
-    basis, inverse = solution.basis, _inverse_lengths(solution)
-    sizes = basis.sizes[1 - solution.intercept :] @ np.abs(terms[0] * inverse)
+    multiples = [_multiples(solution, term) for term in terms]
+    sizes = solution.basis.sizes @ np.abs(multiples[0])
     slices = 2 + slices_to_gain((EPSILON * sizes / allowed).max())
-    outer, inner = unit_scales(basis.norms)[:, None], unit_scales(inverse)
-    vectors = basis.vectors[:, :, 1 - solution.intercept :] / outer / inner.T
-    steps = add([term * (inverse * inner) for term in terms], parts_for(slices))
-    return matmul(vectors, steps, slices) * outer
+    return solution.basis.combined(add(multiples, parts_for(slices)), slices)
 
 
 def _rounding_of_the_rest(solution: Solution, extreme: ExtremeRows, start: Floats) -> Floats:
@@ -172,15 +169,16 @@ def _rounding_of_the_rest(solution: Solution, extreme: ExtremeRows, start: Float
     rest = np.sqrt(np.maximum(norms**2 - extreme.cells**2, 0.0))
     sizes, whole = rest + shift * rest[:, :1], norms + shift * norms[0]
     rounding = solution.column_rounding * sizes / np.where(whole > 0, whole, 1.0)
-    vectors = basis.vectors[0, :, 1 - solution.intercept :] @ (start * _inverse_lengths(solution))
+    vectors = basis.combined(_multiples(solution, start)[None], 1)[0]
     return np.asarray(np.vecdot(rounding, np.abs(vectors.T)))
 
 
-def _inverse_lengths(solution: Solution) -> Floats:
-    """A column with an entry for each coefficient, and then one for the response."""
+def _multiples(solution: Solution, whitened: Floats) -> Floats:
+    """From the coefficients' and the response's unit directions, to those of the basis."""
     basis = solution.basis
     last = 1 / basis.lengths[-1] if basis.lengths[-1] else 0.0
-    return np.append(basis.inverse_lengths[1 - solution.intercept :], last)[:, None]
+    padded = np.pad(whitened, ((1 - solution.intercept, 0), (0, 0)))
+    return padded * np.append(basis.inverse_lengths, last)[:, None]
 
 
 def _points(solution: Solution, matrix: Matrix, scaled: Floats, rows: Rows) -> Floats:

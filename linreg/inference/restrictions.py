@@ -18,7 +18,8 @@ from linreg.solve.lstsq.solution import Solution
 
 # Rows that part with no more cancellation than this keep 13 digits when finished in floats.
 _APART = 1e3
-_SPARE_SLICES = 2
+# Two more slices add 40 bits, so rows may cancel twelve digits more than the predictors do.
+SPARE_SLICES = 2
 
 
 def restriction_effects(solution: Solution, left: Floats, right: Floats) -> Effects:
@@ -32,7 +33,7 @@ def restriction_effects(solution: Solution, left: Floats, right: Floats) -> Effe
 def orthonormal_effects(solution: Solution, rows: Floats) -> Effects:
     """The same, from restrictions that are `in_basis` already."""
     basis, own = solution.basis, solution.basis.coordinates
-    terms, slices = solution.terms, solution.slices + _SPARE_SLICES
+    terms, slices = solution.terms, solution.slices + SPARE_SLICES
     inverse_lengths = basis.inverse_lengths[terms.start :]
     for _ in range(slices):
         rows = rows * unit_scales(row_norms(rows[0, :, terms] * inverse_lengths))[:, None]
@@ -49,7 +50,7 @@ def orthonormal_effects(solution: Solution, rows: Floats) -> Effects:
 def in_basis(solution: Solution, shifted: Floats) -> Floats:
     """The Gram-Schmidt residuals of rows `in_coordinates`. That of y is a restriction's miss."""
     # The right side joins last: it may dwarf the rest, whose digits it would then set.
-    products = times(solution, shifted, solution.basis.vectors)
+    products = solution.basis.at_rows(shifted, solution.slices + SPARE_SLICES)
     products[:, :, -1] = add([*products[:, :, -1], *shifted[:, :, -1]], len(products))
     return products
 
@@ -60,11 +61,3 @@ def in_coordinates(solution: Solution, left: Expansion, right: Floats | float = 
     rows = np.zeros((len(left), len(left[0]), len(basis.norms)))
     rows[..., solution.terms], rows[0, :, -1] = left, right
     return add([*np.ldexp(rows, -own.exponents), *two_product(rows[0, :, :1], -own.shift)], 3)
-
-
-def times(solution: Solution, rows: Floats, vectors: Floats) -> Floats:
-    """The product of two expansions, over ``[1, X]``: rows `in_coordinates`, and combinations."""
-    scales = unit_scales(solution.basis.norms)[:-1]
-    scaled, vectors = rows[:, :, :-1] * scales, vectors[:, :-1] / scales[:, None]
-    sizes = unit_scales(row_norms(scaled[0]))[:, None]
-    return matmul(scaled * sizes, vectors, solution.slices + _SPARE_SLICES) / sizes

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from linreg.arrays import Floats
+from linreg.arrays import Floats, Rows
 from linreg.caching import cached
 from linreg.linalg.cholesky import solve_upper
 from linreg.linalg.coordinates import Coordinates
+from linreg.linalg.extended import matmul, unit_scales
 
 # A residual this small, relative to the terms that cancel in it, is taken as exactly zero.
 # Rounding the data alone leaves 2**-53, so only an exact relation gets here.
@@ -62,9 +63,38 @@ class Basis:
         return self.unshifted[:-1, :-1] * self.inverse_lengths
 
     @cached
+    def sensitivities(self) -> Floats:
+        """How far each coefficient can move, if each effect moves by up to 1."""
+        return abs(self.inverse_factor).sum(axis=1)
+
+    @cached
     def sizes(self) -> Floats:
         """The total length of each combination's terms, before they cancel."""
         return self.norms @ np.abs(self.vectors[0])
+
+    def of(self, columns: Rows) -> Floats:
+        """The combinations of those columns, as an expansion."""
+        return self.vectors[:, :, columns]
+
+    def unshifted_of(self, columns: Rows) -> Floats:
+        """The same for unshifted data, in floats."""
+        return self.unshifted[:, columns]
+
+    def combined(self, multiples: Floats, slices: int) -> Floats:
+        """``vectors @ multiples``, for an expansion with a row for each column of ``[1, X, y]``."""
+        outer, inner = unit_scales(self.norms)[:, None], unit_scales(self.lengths)
+        return matmul(self.vectors / outer * inner, multiples / inner[:, None], slices) * outer
+
+    def at_rows(self, rows: Floats, slices: int) -> Floats:
+        """``rows @ vectors``, for an expansion of rows of ``[1, X, y]`` whose y counts as 0."""
+        return self.product(rows, self.vectors, slices)
+
+    def product(self, rows: Floats, vectors: Floats, slices: int) -> Floats:
+        """The same with any other combinations."""
+        scales = unit_scales(self.norms)[:-1]
+        scaled, vectors = rows[:, :, :-1] * scales, vectors[:, :-1] / scales[:, None]
+        sizes = unit_scales(np.abs(scaled[0]).max(axis=1, keepdims=True))
+        return matmul(scaled * sizes, vectors, slices) / sizes
 
     def along(self, combinations: Floats) -> Floats:
         """``R @ combinations``: combinations of ``[1, X]`` along each residual's direction."""

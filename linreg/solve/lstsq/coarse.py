@@ -6,15 +6,11 @@ to call it aliased. But if the inputs are related to within that rounding, so ar
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-
 import numpy as np
 
 from linreg.arrays import Booleans
 from linreg.design import Recipe
 from linreg.design.formula.nodes import columns_in
-from linreg.design.matrix import Matrix, Result, Source
 from linreg.solve.lstsq.basis import Basis
 
 _FLOAT32 = float(np.finfo(np.float32).eps)
@@ -50,23 +46,3 @@ def _related(basis: Basis, stored: Booleans) -> Booleans:
     parts[0] = False
     holds &= (parts.sum(axis=0) > 1) & ~parts[~stored].any(axis=0)
     return np.asarray(parts[:, holds].any(axis=1))
-
-
-@dataclass(frozen=True)
-class Coarsened:
-    """The same rows, in which ``columns`` are known only as finely as their inputs."""
-
-    source: Source
-    columns: Booleans
-
-    @property
-    def lazy(self) -> bool:
-        return self.source.lazy
-
-    @property
-    def n_partitions(self) -> int:
-        return self.source.n_partitions
-
-    def total(self, function: Callable[[Matrix], Result]) -> Result:
-        columns = self.columns
-        return self.source.total(lambda matrix: function(replace(matrix, coarse=columns)))

@@ -113,7 +113,7 @@ class Factorisation:
         columns = np.flatnonzero(self.aliased) + self.terms.start
         if not len(columns):
             return np.ones(matrix.n_rows, dtype=bool)
-        own, vectors = self.basis.coordinates, self.basis.vectors[0][:, columns]
+        own, vectors = self.basis.coordinates, self.basis.of(columns)[0]
         floors = np.ldexp(self._floors(columns), own.weight_exponent)
         resolution = np.maximum(storage_resolution(matrix), matrix.input_resolution)
         rounding = resolution[:, None] * np.abs(vectors)
@@ -142,7 +142,7 @@ class Factorisation:
 
     def _floors(self, columns: Integers) -> Floats:
         """The length that the rounding of the data may give to those columns' residuals."""
-        return self.column_rounding @ np.abs(self.basis.vectors[0][:, columns])
+        return self.column_rounding @ np.abs(self.basis.of(columns)[0])
 
     @cached
     def _whitener(self) -> Combinations:
@@ -150,12 +150,9 @@ class Factorisation:
         scales = np.ldexp(inverse, -self.basis.coordinates.weight_exponent)
         return self._residuals_of(self.terms, scales)
 
-    def _residuals_of(self, columns: slice, factors: Floats | None = None) -> Combinations:
+    def _residuals_of(self, columns: Rows, factors: Floats | None = None) -> Combinations:
         """Computes the Gram-Schmidt residuals of those columns in any rows."""
         basis = self.basis
-        vectors, lengths = (
-            np.ascontiguousarray(basis.vectors[:, :, columns]),
-            basis.lengths[columns],
-        )
+        vectors, lengths = np.ascontiguousarray(basis.of(columns)), basis.lengths[columns]
         allowed = np.where(lengths, ROW_TOLERANCE * lengths, np.inf)
         return Combinations(basis.coordinates, basis.norms, vectors, allowed, factors)

@@ -31,7 +31,8 @@ class Task:
     last
         The columns to project on all the others: the response, and those that a factor explains.
     polish
-        Whether to go on past the tolerance, until no correction is left.
+        Whether the predictors go on past the tolerance, until no correction is left. In extended
+        precision the response always does, since one column costs little.
     """
 
     operator: Operator

@@ -39,7 +39,7 @@ def refine_response(iterate: Iterate) -> tuple[Iterate, Floats] | None:
         if (factor.skipped != (iterate.aliased | response)).any():
             break
         error = iterate.errors.of_fit(iterate.moments.n_rows, perfect)
-        if error <= task.tolerance and not (task.polish and unsettled):
+        if error <= task.tolerance and not (unsettled and iterate.moments.slices > 1):
             effects = factor.upper[:, -1] + factor.upper @ taken_off + factor.lengths * taken_off
             return iterate, effects[:-1]
         if not (rounds_left and (unsettled or perfect)) or iterate.below_rounding[-1]:

@@ -17,11 +17,11 @@ def simplest_relations(basis: Basis, columns: Integers, floors: Floats) -> Float
     """
     exponents = basis.coordinates.exponents
     to_data_units = exponents[columns] - exponents[:-1, None]
-    exact = -basis.unshifted[:-1, columns]
+    exact = -basis.unshifted_of(columns)[:-1]
     exact[columns, range(len(columns))] = 0.0
     norms = np.hypot(basis.norms, basis.coordinates.shift * basis.norms[0])[:-1]
     allowed = 2 * (floors + EPSILON * norms @ np.abs(exact))
-    real = np.abs(exact) > allowed * np.abs(basis.inverse_factor).max(axis=1, keepdims=True)
+    real = np.abs(exact) > allowed * basis.sensitivities[:, None]
 
     found = np.ldexp(exact, to_data_units)
     pending = np.arange(len(columns))

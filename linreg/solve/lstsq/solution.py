@@ -68,7 +68,7 @@ class Solution(Factorisation):
         basis, exponents = self.basis, self.basis.coordinates.exponents
         coef = 0.0 - basis.unshifted[:-1, -1]
         if self.residual_norm == 0:
-            negligible = PERFECT * basis.sizes[-1] * np.abs(basis.inverse_factor).sum(axis=1)
+            negligible = PERFECT * basis.sizes[-1] * basis.sensitivities
             coef[np.abs(coef) <= negligible] = 0.0
         coef = np.ldexp(coef, exponents[-1] - exponents[:-1])[self.terms.start :]
         return np.where(self.aliased, np.nan, coef)

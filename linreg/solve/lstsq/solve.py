@@ -7,16 +7,18 @@ past the tolerance, the rows are read again in the next precision.
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from linreg.arrays import Booleans
 from linreg.design import Recipe
+from linreg.design.mapped import Mapped
 from linreg.design.matrix import Matrix, Source
 from linreg.errors import InputError
 from linreg.linalg.moments import Moments
 from linreg.solve.lstsq.accuracy import TOLERANCE
-from linreg.solve.lstsq.coarse import Coarsened, coarse_columns
+from linreg.solve.lstsq.coarse import coarse_columns
 from linreg.solve.lstsq.identify import explained_by_factors
 from linreg.solve.lstsq.iterate import Iterate, Task
 from linreg.solve.lstsq.operators import GramOperator, Operator, RowOperator
@@ -54,11 +56,15 @@ def least_squares(source: Source, intercept: bool, recipe: Recipe | None = None)
     Of columns that depend on each other the last is left out, unless ``recipe`` shows that a
     factor wholly explains a term.
     """
-    read = MomentsPass(1, intercept, n_partitions=source.n_partitions)
+    return solve_from(source, MomentsPass(1, intercept, n_partitions=source.n_partitions), recipe)
+
+
+def solve_from(source: Source, read: MomentsPass, recipe: Recipe | None) -> Solution:
+    """The same, on whatever moments ``read`` takes, and from its precision up."""
     solution = unweighted = _solve(source, read, Known())
     # Columns made from related float32 inputs are judged again, at float32's rounding.
     if recipe is not None and (coarse := coarse_columns(solution.basis, recipe)).any():
-        source = Coarsened(source, coarse)
+        source = Mapped(source, partial(replace, coarse=coarse))
         solution = unweighted = _solve(source, read, Known())
     if solution.residual_norm and not solution.n_aliased:
         return solution  # Most fits end here. The rest decides what is aliased or perfect.
