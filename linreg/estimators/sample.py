@@ -16,9 +16,9 @@ from linreg.errors import InputError
 from linreg.fit.base import Fit
 from linreg.fit.ols.fitters import ols
 from linreg.fit.penalised.fitters import Search, fit_at, fit_of
-from linreg.solve.enet.cv import ErrorCurve
+from linreg.solve.enet.cv import ErrorCurve, RowSplit, Splits, splits_of_rows
 from linreg.solve.enet.regression import Regression, by_rows, regression_of
-from linreg.solve.enet.unpenalised import minimum_norm
+from linreg.solve.enet.scaling import Scaling
 
 
 @dataclass
@@ -52,7 +52,13 @@ class Sample:
 
     @cached
     def regression(self) -> Regression:
-        return regression_of(self.design, self.intercept, standardize=False)
+        return regression_of(self.design, Scaling(self.intercept, standardize=False))
+
+    def split(self, given: list[RowSplit], penalised: bool) -> Splits:
+        """Those splits. Their pass over the rows then serves the final fit too."""
+        splits = splits_of_rows(self.regression, given, penalised)
+        self.regression = splits.whole
+        return splits
 
     def least_squares(self) -> Fit:
         n_columns = self.X.shape[1]
@@ -63,8 +69,7 @@ class Sample:
             return fit
         # Of the many best fits, scikit-learn takes the shortest, which is ridge's limit.
         regression = by_rows(self.regression)
-        solved = minimum_norm(regression.problem(), self.intercept)
-        return fit_of(self.design, regression, solved, 0.0, 0.0, None)
+        return fit_of(self.design, regression, regression.minimum_norm(), 0.0, 0.0, None)
 
     def ridge(self, alpha: float) -> Fit:
         return self.elastic_net(alpha / self.total_weight, 0.0) if alpha else self.least_squares()
@@ -73,7 +78,7 @@ class Sample:
         penalty, ratio = converted(alpha, l1_ratio)
         regression = self.regression
         if curve is None and penalty and ratio:
-            regression = regression_of(self.design, self.intercept, False, one_lasso=True)
+            regression = regression_of(self.design, regression.scaling, one_lasso=True)
         search = None if curve is None else Search(curve)
         return fit_at(self.design, regression, penalty, ratio, search)
 

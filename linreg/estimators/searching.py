@@ -19,7 +19,7 @@ from linreg.estimators.base import Regressor
 from linreg.estimators.sample import Sample, converted
 from linreg.fit.base import Fit
 from linreg.fit.settings import MAX_PENALTIES, checked_ratio, checked_size
-from linreg.solve.enet.cv import ErrorCurve, RowSplit, held_out_errors, splits_of_rows
+from linreg.solve.enet.cv import ErrorCurve, RowSplit
 from linreg.solve.enet.grid import default_grid
 from linreg.solve.enet.leave_one_out import leave_one_out
 from linreg.solve.enet.regression import Regression
@@ -135,7 +135,7 @@ class RidgeCV(_Search):
         """A row for each split. An alpha weighs a sum of squares, so its penalty varies."""
         whole = sample.regression
         totals = np.array([row_weights(whole.matrix)[train].sum() for train, _ in splits])
-        errors = held_out_errors(splits_of_rows(whole, splits), alphas / totals[:, None], 0.0)
+        errors = sample.split(splits, bool(alphas.all())).errors(alphas / totals[:, None], 0.0)
         if self.scoring not in (None, "r2"):
             return -errors
         tests = (whole.matrix.take(test) for _, test in splits)
@@ -153,19 +153,21 @@ class _PathSearch(_Search):
     def _search(self, sample: Sample, ratios: list[float], metadata: dict[str, Any]) -> None:
         """Find the alpha and the ratio of least mean error over the splits."""
         given = None if isinstance(self.alphas, numbers.Integral) else _checked_alphas(self.alphas)
-        splits = splits_of_rows(sample.regression, _splits(sample, self.cv, metadata))
+        splits = sample.split(
+            _splits(sample, self.cv, metadata), given is None or bool(given.all())
+        )
         grids = (
             self._grids(sample.regression, ratios)
             if given is None
             else [np.sort(given)[::-1]] * len(ratios)
         )
         paths = list(map(converted, grids, ratios))
-        errors = np.array([held_out_errors(splits, *path).T for path in paths])
+        errors = np.array([splits.errors(*path).T for path in paths])
         means = errors.mean(axis=-1)
         best, at = np.unravel_index(means.argmin(), means.shape)
         self.alpha_, self.mse_path_ = float(grids[best][at]), errors.squeeze()
         self.alphas_ = np.array(grids) if given is None and len(ratios) > 1 else grids[0]
-        equal = np.full(len(splits), 1 / len(splits))
+        equal = np.full(len(splits.weights), 1 / len(splits.weights))
         self._curve = ErrorCurve.of(paths[best][0], errors[best].T, equal, 1.0)
         self._ratio = ratios[best]
 

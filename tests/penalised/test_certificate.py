@@ -8,6 +8,7 @@ from linreg.design import build_design
 from linreg.solve.enet.duality_gap import Candidates, relative_gaps
 from linreg.solve.enet.iterates import Iterates
 from linreg.solve.enet.regression import regression_of
+from linreg.solve.enet.scaling import Scaling
 from tests.support.exact_penalised import ExactProblem
 from tests.support.hard_designs import TROUBLES, hard_design
 
@@ -73,7 +74,7 @@ def test_every_point_of_a_path_is_certified(trouble, l1_ratio):
 def test_the_bound_holds_away_from_the_optimum(l1_ratio, shape):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=shape) + rng.normal(size=(shape[0], 1)), rng.normal(size=shape[0])
-    problem = regression_of(build_design(X, y), True, True).problem()
+    problem = regression_of(build_design(X, y), Scaling(True, True)).problem()
     exact, units = ExactProblem(X, y, 0.1, l1_ratio), problem.norms[:-1] / problem.norms[-1]
     best = exact.optimum(np.zeros(shape[1])).astype(float)
     _, l1, l2, _ = weights = problem.weights(np.array([0.1]), l1_ratio, problem.used)
@@ -110,7 +111,7 @@ def test_enough_rows_to_cross_blocks_and_threads(trouble, pools, monkeypatch):
 def test_leaving_idle_columns_out_never_lowers_the_bound(l1_ratio, size):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(20, 200)) * rng.uniform(0.5, 2, 200), rng.normal(size=20)
-    problem = regression_of(build_design(X, y), True, False).problem()
+    problem = regression_of(build_design(X, y), Scaling(True, False)).problem()
     penalties = np.array([0.6, 0.3])
     path = linreg.penalty_path(X, y, penalties=penalties, l1_ratio=l1_ratio, standardize=False)
     coef = path.coef.to_numpy()[:, 1:] * problem.norms[:-1] / problem.norms[-1]

@@ -19,9 +19,10 @@ from linreg.fit.penalised.notes import aliasing_notes, edge_notes
 from linreg.fit.penalised.penalty_factors import PenaltyFactor, factors_of
 from linreg.fit.penalised.result import PenalisedFit
 from linreg.fit.stream import Moments, design_of
-from linreg.solve.enet.cv import ErrorCurve, Rule, cross_validate
+from linreg.solve.enet.cv import ErrorCurve, Rule, cross_validate, splits_of_folds
 from linreg.solve.enet.folds import Folds
 from linreg.solve.enet.regression import Regression, regression_of
+from linreg.solve.enet.scaling import Scaling
 from linreg.solve.enet.solution import PenalisedSolution, Solutions
 
 
@@ -268,16 +269,17 @@ def _fit(
     )
     recipe, penalty = design.recipe, choice.penalty
     one_lasso = bool(penalty and l1_ratio)
-    factors = factors_of(choice.penalty_factor, recipe)
-    regression = regression_of(design, recipe.intercept, standardize, recipe, one_lasso, factors)
+    scaling = Scaling(recipe.intercept, standardize, factors_of(choice.penalty_factor, recipe))
+    regression = regression_of(design, scaling, recipe, one_lasso)
     if penalty is not None:
         return fit_at(design, regression, penalty, l1_ratio)
     folds = Folds(settings.fold_count(choice.folds), choice.seed, design.lazy)
     grid = None if choice.penalties is None else _grid(choice.penalties, len(recipe.names))
-    curve = cross_validate(regression, l1_ratio, folds, grid)
+    splits = splits_of_folds(regression, folds)
+    curve = cross_validate(splits, l1_ratio, grid)
     penalty = float(curve.penalties[curve.choose(choice.rule)])
     search = Search(curve, choice.rule, folds, given_grid=grid is not None)
-    return fit_at(design, regression, penalty, l1_ratio, search)
+    return fit_at(design, splits.whole, penalty, l1_ratio, search)
 
 
 def fit_at(
@@ -318,13 +320,13 @@ def fit_of(
         r_squared=r_squared,
         penalty=penalty,
         l1_ratio=l1_ratio,
-        standardize=regression.standardize,
+        standardize=regression.scaling.standardize,
         objective=problem.objective(solved, penalty, l1_ratio),
         gap=float(solved.gaps[0]),
         rule=None if search is None else search.rule,
         _weighted=design.weighted,
         _predictor_std=problem.predictor_std,
-        _factors=regression.penalty_factors,
+        _factors=regression.scaling.penalty_factors,
         _curve=None if search is None else search.curve,
         _folds=None if search is None else search.folds,
     )

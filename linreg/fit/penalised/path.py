@@ -18,6 +18,7 @@ from linreg.fit.stream import Moments, design_of
 from linreg.progress import Progress
 from linreg.solve.enet.grid import default_grid
 from linreg.solve.enet.regression import regression_of
+from linreg.solve.enet.scaling import Scaling
 from linreg.solve.enet.solution import Solutions
 
 if TYPE_CHECKING:
@@ -186,8 +187,8 @@ def penalty_path(
         max_columns=MAX_WIDE_COLUMNS,
     )
     recipe = design.recipe
-    factors = factors_of(penalty_factor, recipe)
-    regression = regression_of(design, recipe.intercept, standardize, recipe, False, factors)
+    scaling = Scaling(recipe.intercept, standardize, factors_of(penalty_factor, recipe))
+    regression = regression_of(design, scaling, recipe)
     if penalties is None:
         grid = default_grid(regression.problem(), l1_ratio)
     else:

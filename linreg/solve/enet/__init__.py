@@ -1,8 +1,10 @@
-"""Ridge, the lasso and the elastic net. Start at ``regression``, where every choice is made.
+"""Ridge, the lasso and the elastic net. Start at ``regression``.
 
 ================= ====================================================================
 ``cv``, ``folds`` Errors on held-out rows. ``leave_one_out`` is ridge's closed form
-``regression``    Chooses the operator and the algorithm, and raises the precision
+``regression``    Chooses the operator, reads the rows, and works down the ``plan``
+``plan``          Chooses the algorithms, and the precision of each
+``scaling``       What the fitters' options do to each column
 ``standardise``   Moments or rows as a ``problem``: unit-length columns and weights
 ``operators``     Products with those columns, in floats; ``precise`` has more digits
 ``sparse``        The same for sparse columns, which ``standardise_sparse`` scales

@@ -14,8 +14,9 @@ import numpy as np
 
 from linreg.arrays import Floats, Integers
 from linreg.linalg.extended import EPSILON
-from linreg.solve.enet.active_set import TIE, tie_widths
+from linreg.solve.enet.active_set import tie_widths
 from linreg.solve.enet.duality_gap import Candidates
+from linreg.solve.enet.iterates import TIE
 from linreg.solve.enet.problem import Problem
 from linreg.solve.enet.screening import Batch
 

@@ -17,14 +17,11 @@ from collections import Counter
 import numpy as np
 
 from linreg.arrays import Booleans, Floats, Integers
-from linreg.linalg.extended import EPSILON
 from linreg.rounding import two_sum
 from linreg.solve.enet.factors import InverseFactor, WoodburyFactor
-from linreg.solve.enet.iterates import Iterates, Weights
+from linreg.solve.enet.iterates import TIE, Iterates, Weights
 from linreg.solve.enet.operators import Operator, combination
 
-# A weight has been through four roundings, so a correlation this close is tied with it.
-TIE = 4 * EPSILON
 # A column admitted in error costs a downdate, so a support at most doubles, from this size.
 FIRST_BATCH = 8
 # Up to here a Cholesky factor takes 0.2 ms, and it keeps more digits than Woodbury's identity.

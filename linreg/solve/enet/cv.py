@@ -14,13 +14,16 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from linreg.arrays import Booleans, Floats, Integers
+from linreg.arrays import Floats, Integers
 from linreg.linalg.moments import Moments
 from linreg.progress import Progress
 from linreg.solve.enet.folds import MAX_FOLD_CELLS, FoldMoments, Folds, require_two
 from linreg.solve.enet.grid import default_grid, extension
+from linreg.solve.enet.plan import plan
 from linreg.solve.enet.regression import GramRegression, Regression, regression_of
+from linreg.solve.enet.results import Results
 from linreg.solve.enet.solution import Solutions, row_shares
+from linreg.solve.lstsq.solve import out_of_precision, precisions_from
 
 Rule = Literal["min", "1se"]
 RULES = get_args(Rule)
@@ -62,143 +65,136 @@ class ErrorCurve:
         return int((self.errors <= self.errors[best] + self.std_errors[best]).argmax())
 
 
-def cross_validate(
-    whole: Regression, l1_ratio: float, folds: Folds, penalties: Floats | None = None
-) -> ErrorCurve:
+def cross_validate(splits: Splits, l1_ratio: float, penalties: Floats | None = None) -> ErrorCurve:
     """The errors at decreasing ``penalties``, or on a default grid that holds their minimum."""
-    splits, weights = _splits_of_folds(whole, folds)
-    shares, unit = weights / weights.sum(), float(whole.problem().deviations[-1]) or 1.0
-    grid = default_grid(whole.problem(), l1_ratio) if penalties is None else penalties
-    errors = held_out_errors(splits, grid, l1_ratio, unit)
+    problem, weights = splits.whole.problem(), splits.weights
+    shares, unit = weights / weights.sum(), float(problem.deviations[-1]) or 1.0
+    grid = default_grid(problem, l1_ratio) if penalties is None else penalties
+    errors = splits.errors(grid, l1_ratio, unit)
     while penalties is None and len(further := extension(grid, shares @ errors)):
         grid = np.append(grid, further)
-        errors = np.hstack([errors, held_out_errors(splits, further, l1_ratio, unit)])
+        errors = np.hstack([errors, splits.errors(further, l1_ratio, unit)])
     return ErrorCurve.of(grid, errors, shares, unit)
 
 
-def held_out_errors(
-    splits: Sequence[Split], penalties: Floats, l1_ratio: float, unit: float = 1.0
-) -> Floats:
-    """A row of mean squared errors for each split. Each may have its own row of penalties."""
-    grids = np.broadcast_to(penalties, (len(splits), penalties.shape[-1]))
-    errors = np.empty(grids.shape)
-    with Progress("Cross-validating", grids.size) as bar:
-        for row, split in enumerate(splits):
-            solved, _ = split.training().path(grids[row], l1_ratio, bar)
-            errors[row] = split.mean_squares(solved, unit)
-    return errors
-
-
-def splits_of_rows(whole: Regression, given: Sequence[RowSplit]) -> Sequence[Split]:
-    """Any splits of rows in memory. If they are folds, one pass over the rows serves them all."""
-    matrix = whole.matrix
-    labels = _fold_labels(given, matrix.n_rows)
-    if labels is not None:
-        return _splits_of_folds(whole, Folds(None, labels=labels))[0]
-    return [SplitByRows(whole, test, train) for train, test in given]
-
-
-class Split(ABC):
-    """Training rows and test rows. It holds no copy of either."""
-
-    @abstractmethod
-    def training(self) -> Regression: ...
-
-    @abstractmethod
-    def mean_squares(self, solved: Solutions, unit: float) -> Floats:
-        """The weighted mean squared error of each solution on the test rows."""
-
-
-@dataclass
-class SplitByRows(Split):
-    """``train`` defaults to all the rows that are not in ``test``."""
-
-    whole: Regression
-    test: Integers
-    train: Integers | None = None
-
-    def training(self) -> Regression:
-        whole, matrix = self.whole, self.whole.matrix
-        train = np.delete(np.arange(matrix.n_rows), self.test) if self.train is None else self.train
-        return regression_of(
-            matrix.take(train),
-            whole.intercept,
-            whole.standardize,
-            penalty_factors=whole.penalty_factors,
-        )
-
-    def mean_squares(self, solved: Solutions, unit: float) -> Floats:
-        return solved.mean_squares(self.whole.matrix.take(self.test), unit)
-
-
-@dataclass
-class SplitByMoments(Split):
-    passes: FoldPasses
-    fold: int
-
-    def training(self) -> Regression:
-        return TrainingFolds(self.passes, self.fold)
-
-    def mean_squares(self, solved: Solutions, unit: float) -> Floats:
-        errors, bounds = solved.mean_squares_from(self.passes.at(1).held_out[self.fold], unit)
-        scale = (self.passes.whole.problem().deviations[-1] / unit) ** 2
-        # What matters is the sum over folds, so a small fold may be nearly exact by luck.
-        if (bounds > ERROR_TOLERANCE * np.fmax(errors, solved.unexplained * scale)).any():
-            errors, _ = solved.mean_squares_from(self.passes.at(3).held_out[self.fold], unit)
-        return errors
-
-
-class FoldPasses:
-    """The moments of every fold. The rows are read once for each precision that is needed."""
-
-    def __init__(self, whole: GramRegression, folds: Folds) -> None:
-        self.whole, self.folds = whole, folds
-        self._made: dict[int, FoldMoments] = {}
-
-    def at(self, slices: int) -> FoldMoments:
-        if slices not in self._made:
-            found = FoldMoments(self.whole.source, self.folds, self.whole.moments_pass(slices))
-            self.whole.remember(found.whole)
-            self._made[slices] = self._made[found.whole.slices] = found
-        return self._made[slices]
-
-
-class TrainingFolds(GramRegression):
-    """All the folds but one, whose moments are the sum of theirs."""
-
-    def __init__(self, passes: FoldPasses, fold: int) -> None:
-        whole = passes.whole
-        super().__init__(
-            whole.source, whole.intercept, whole.standardize, None, whole.penalty_factors
-        )
-        self._passes, self._fold = passes, fold
-
-    def moments(self, slices: int) -> Moments:
-        return self._passes.at(slices).training(self._fold)
-
-    def unweighted_moments(self) -> Moments:
-        return self._passes.whole.unweighted_moments()
-
-    def _unpenalised(self) -> tuple[Solutions, Booleans]:
-        """Least squares decides aliasing from the rows themselves."""
-        test = list(self._passes.folds.split(self.matrix).values())[self._fold]
-        return SplitByRows(self._passes.whole, test).training().fit(0.0, 0.0)
-
-
-def _splits_of_folds(whole: Regression, folds: Folds) -> tuple[Sequence[Split], Floats]:
-    """A split for each fold, and the folds' relative weights."""
+def splits_of_folds(whole: Regression, folds: Folds) -> Splits:
+    """By moments where the regression works on them and they fit in memory, or else by rows."""
     if not whole.source.lazy:
         matrix = whole.matrix
         count = min(folds.count or len(folds.split(matrix)), matrix.n_rows)
         if not isinstance(whole, GramRegression) or count * matrix.width**2 > MAX_FOLD_CELLS:
             require_two(count)
-            tests, shares = folds.split(matrix).values(), row_shares(matrix)
-            weights = np.array([shares[test].sum() for test in tests])
-            return [SplitByRows(whole, test) for test in tests], weights
+            return RowSplits(whole, list(folds.split(matrix).values()))
     assert isinstance(whole, GramRegression)
-    passes = FoldPasses(whole, folds)
-    weights = passes.at(1).relative_weights()
-    return [SplitByMoments(passes, fold) for fold in range(len(weights))], weights
+    return MomentSplits(whole, folds)
+
+
+def splits_of_rows(whole: Regression, given: Sequence[RowSplit], penalised: bool) -> Splits:
+    """Any splits of rows in memory. If they are folds, one pass over the rows serves them all.
+
+    That takes every penalty to be above zero, since least squares finds aliasing from the rows.
+    """
+    if penalised and (labels := _fold_labels(given, whole.matrix.n_rows)) is not None:
+        return splits_of_folds(whole, Folds(None, labels=labels))
+    return RowSplits(whole, [test for _, test in given], [train for train, _ in given])
+
+
+class Splits(ABC):
+    """Splits into training rows and test rows, with no copy of either.
+
+    Attributes
+    ----------
+    whole
+        The regression of all the rows, which has any moments that the splits were made from.
+    weights
+        The relative weight of each split's test rows.
+    """
+
+    whole: Regression
+    weights: Floats
+
+    def errors(self, penalties: Floats, l1_ratio: float, unit: float = 1.0) -> Floats:
+        """A row of mean squared errors for each split. Each may have its own row of penalties."""
+        grids = np.broadcast_to(penalties, (len(self.weights), penalties.shape[-1]))
+        errors = np.empty(grids.shape)
+        with Progress("Cross-validating", grids.size) as bar:
+            for split, grid in enumerate(grids):
+                errors[split] = self._errors_of(split, grid, l1_ratio, unit, bar)
+        return errors
+
+    @abstractmethod
+    def _errors_of(
+        self, split: int, penalties: Floats, l1_ratio: float, unit: float, bar: Progress
+    ) -> Floats: ...
+
+
+class RowSplits(Splits):
+    """Each training set is a regression of its own. By default it is all but its test rows."""
+
+    def __init__(
+        self, whole: Regression, tests: list[Integers], trains: list[Integers] | None = None
+    ) -> None:
+        self.whole, self._tests, self._trains = whole, tests, trains
+        shares = row_shares(whole.matrix)
+        self.weights = np.array([shares[test].sum() for test in tests])
+
+    def _errors_of(
+        self, split: int, penalties: Floats, l1_ratio: float, unit: float, bar: Progress
+    ) -> Floats:
+        matrix, test = self.whole.matrix, self._tests[split]
+        train = self._trains[split] if self._trains else np.delete(np.arange(matrix.n_rows), test)
+        solved, _ = regression_of(matrix.take(train), self.whole.scaling).path(
+            penalties, l1_ratio, bar
+        )
+        return solved.mean_squares(matrix.take(test), unit)
+
+
+class MomentSplits(Splits):
+    """One pass gives every fold's moments. A fold that needs finer ones is solved again on them."""
+
+    whole: GramRegression
+
+    def __init__(self, whole: GramRegression, folds: Folds) -> None:
+        self.whole, self._folds = whole, folds
+        self._read(1)
+        self.weights = self._moments.relative_weights()
+
+    def _read(self, slices: int) -> None:
+        whole = self.whole
+        self._moments = FoldMoments(whole.source, self._folds, whole.moments_pass(slices))
+        self.whole = GramRegression(whole.source, whole.scaling, whole.recipe, self._moments.whole)
+
+    def _errors_of(
+        self, split: int, penalties: Floats, l1_ratio: float, unit: float, bar: Progress
+    ) -> Floats:
+        for slices in precisions_from(self._moments.whole.slices):
+            if self._moments.whole.slices < slices:
+                self._read(slices)
+            training, test = self._moments.training(split), self._moments.held_out[split]
+            if (solved := self._path(training, penalties, l1_ratio)) is None:
+                continue
+            errors, bounds = solved.mean_squares_from(test, unit)
+            # What matters is the sum over folds, so a small fold may be nearly exact by luck.
+            typical = solved.unexplained * (self.whole.problem().deviations[-1] / unit) ** 2
+            # Four slices give even a perfect fit's error to below the rounding of the data.
+            if slices >= 4 or not (bounds > ERROR_TOLERANCE * np.fmax(errors, typical)).any():
+                bar.advance(len(penalties))
+                return errors
+        raise out_of_precision()
+
+    def _path(self, moments: Moments, penalties: Floats, l1_ratio: float) -> Solutions | None:
+        """The solutions, or None if they take finer moments."""
+        if (problem := self.whole.problem_from(moments, 1)) is None:
+            return None
+        results = Results(problem, penalties, l1_ratio)
+        for step in plan(problem, l1_ratio, len(penalties)):
+            if results.settled:
+                break
+            if step.slices > moments.slices:
+                return None
+            finer = problem if step.slices == 1 else self.whole.problem_from(moments, step.slices)
+            results.improve(finer or problem, step)
+        return results.solutions()
 
 
 def _fold_labels(splits: Sequence[RowSplit], n_rows: int) -> Integers | None:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from linreg.arrays import Floats, Integers
+from linreg.linalg.extended import EPSILON
 from linreg.solve.enet.operators import Operator
+
+# A weight has been through four roundings, so a correlation this close is tied with it.
+TIE = 4 * EPSILON
 
 
 class Weights(NamedTuple):
@@ -49,3 +54,22 @@ class Iterates(NamedTuple):
 
 # The last argument is the solution at the penalty before, or zeros.
 Algorithm = Callable[[Operator, Weights, Floats], Iterates]
+
+
+class Step(NamedTuple):
+    """An algorithm, and how it is run.
+
+    Attributes
+    ----------
+    slices
+        The precision of the operator.
+    most_columns
+        It stops before a working set with more columns than this.
+    by_products
+        Whether it only multiplies, so that a large working set need not be held as a square.
+    """
+
+    algorithm: Algorithm
+    slices: int = 1
+    most_columns: float = math.inf
+    by_products: bool = False

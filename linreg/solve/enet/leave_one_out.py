@@ -16,9 +16,11 @@ from linreg.design.compressed import is_sparse
 from linreg.design.limits import MAX_COLUMNS, check_computed
 from linreg.design.matrix import Matrix
 from linreg.errors import InputError
-from linreg.solve.enet.cv import SplitByRows, held_out_errors
+from linreg.solve.enet.cv import RowSplits
+from linreg.solve.enet.operators import FromRows
+from linreg.solve.enet.plan import PRECISIONS
 from linreg.solve.enet.problem import LEAST_WEIGHT, Problem
-from linreg.solve.enet.regression import PRECISIONS, Regression, by_rows
+from linreg.solve.enet.regression import Regression, by_rows
 from linreg.solve.enet.ridge import (
     MAX_CONDITION,
     Spectrum,
@@ -27,7 +29,6 @@ from linreg.solve.enet.ridge import (
     well_conditioned,
 )
 from linreg.solve.enet.solution import row_shares, row_weights
-from linreg.solve.enet.sparse import SparseOperator
 from linreg.threads import threads_for
 
 # Within this of 1, a leverage leaves under ten digits of the error, so the row is refitted.
@@ -50,8 +51,8 @@ def leave_one_out(whole: Regression, ridges: Floats) -> Floats:
     squares, refitted = _tall(whole, ridges)
     weights = row_weights(matrix)
     for row in refitted:
-        split, rest = SplitByRows(whole, np.array([row])), np.delete(weights, row).sum()
-        squares += weights[row] * held_out_errors([split], ridges / rest, 0.0)[0]
+        split, rest = RowSplits(whole, [np.array([row])]), np.delete(weights, row).sum()
+        squares += weights[row] * split.errors(ridges / rest, 0.0)[0]
     return squares
 
 
@@ -66,7 +67,7 @@ def _tall(whole: Regression, ridges: Floats) -> tuple[Floats, list[int]]:
     shift, combinations = np.append(0.0, problem.centre), np.zeros((matrix.width, len(values)))
     combinations[problem.used + 1] = axes / problem.norms[:-1, None]
     combinations[0] = -problem.offsets @ combinations[1:]
-    of_intercept, refitted = whole.intercept / weights.sum(), []
+    of_intercept, refitted = whole.scaling.intercept / weights.sum(), []
 
     def squares(rows: Rows) -> Floats:
         block = matrix.read(rows, shift).values
@@ -102,14 +103,14 @@ def _wide(whole: Regression, ridges: Floats) -> Floats:
     matrix, problem = whole.matrix, whole.problem()
     check_computed(matrix.n_rows, matrix.n_rows)
     scales, ridges = _in_one_unit(problem, ridges)
-    if isinstance(operator := problem.operator, SparseOperator):
-        kernel, response = operator.kernel(scales), operator.response
-    else:
-        assert operator.rows is not None
-        columns = operator.rows[:-1] * scales[:, None]
-        kernel, response = columns.T @ columns, operator.rows[-1]
+    operator = problem.operator
+    assert isinstance(operator, FromRows)
+    kernel, response = operator.kernel(scales), operator.response
     # A reflection turns the intercept's direction into the first axis, which is then left out.
-    normal, kept = _reflector(matrix) * whole.intercept, slice(int(whole.intercept), None)
+    normal, kept = (
+        _reflector(matrix) * whole.scaling.intercept,
+        slice(int(whole.scaling.intercept), None),
+    )
 
     def reflected(vectors: Floats) -> Floats:
         return vectors - (vectors @ normal)[:, None] * normal
@@ -117,11 +118,12 @@ def _wide(whole: Regression, ridges: Floats) -> Floats:
     with threads_for(matrix.n_rows**2):
         values, found = np.linalg.eigh(reflected(reflected(kernel).T)[kept, kept])
     if not well_conditioned(values, ridges.min()):
-        if isinstance(operator, SparseOperator):
+        if operator.rows is None:
             raise InputError(
                 "The smallest alpha is too small to leave each row out accurately on this sparse "
                 "X. Put its columns on one scale, use larger alphas, or pass cv=5."
             )
+        columns = operator.rows[:-1] * scales[:, None]
         root = np.pad(
             reflected(columns)[:, kept], ((0, max(len(values) - len(columns), 0)), (0, 0))
         )

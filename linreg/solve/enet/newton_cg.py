@@ -16,8 +16,7 @@ import numpy as np
 
 from linreg.arrays import Booleans, Floats
 from linreg.rounding import two_sum
-from linreg.solve.enet.active_set import TIE
-from linreg.solve.enet.iterates import Iterates, Weights
+from linreg.solve.enet.iterates import TIE, Iterates, Weights
 from linreg.solve.enet.operators import Operator
 
 # The share of the KKT residual that a step may leave while the support is changing.

@@ -6,7 +6,6 @@ length, and only through an :class:`Operator`. The response is always the last c
 
 from __future__ import annotations
 
-import math
 from abc import ABC, abstractmethod
 
 import numpy as np
@@ -35,15 +34,12 @@ class Operator(ABC):
     data_error
         How far the rounding that a predictor came with can move its product with a unit vector.
         Only extended precision can see it.
-    largest_factor
-        The most columns for which a dense square of products is better than iterating.
     """
 
     size: int
     product_error: float
     rows: Floats | None = None
     data_error: Floats | float = 0.0
-    largest_factor = math.inf
     precise = False
 
     @abstractmethod
@@ -64,9 +60,9 @@ class Operator(ABC):
         """How many numbers a product with the whole matrix reads."""
         return self.size**2 if self.rows is None else self.rows.size
 
-    @property
-    def too_large_to_factorise(self) -> bool:
-        return self.size > self.largest_factor
+    def select(self, predictors: Integers) -> Operator:
+        """As :meth:`restrict`, for an algorithm that only multiplies."""
+        return self.restrict(predictors)
 
     def restrict(self, predictors: Integers) -> Operator:
         """The operator of those predictors and the response, in plain floats."""
@@ -102,7 +98,27 @@ class GramOperator(Operator):
         return self.gram.take(first, axis=0).take(second, axis=1)
 
 
-class RowOperator(Operator):
+class FromRows(Operator):
+    """An operator that holds ``[Z, t]`` itself, and not only its products."""
+
+    @abstractmethod
+    def combined(self, vector: Floats) -> Floats:
+        """``[Z, t] @ vector``."""
+
+    @abstractmethod
+    def products_with(self, vectors: Floats) -> Floats:
+        """``[Z, t]'`` times a vector with an entry for each row, or times each of a stack."""
+
+    @abstractmethod
+    def kernel(self, scales: Floats) -> Floats:
+        """The products of the rows of ``Z diag(scales)``."""
+
+    @property
+    def response(self) -> Floats:
+        return self.combined(combination(np.zeros(self.size), 1.0))
+
+
+class RowOperator(FromRows):
     """For wide data, whose Gram matrix would be larger than the data."""
 
     product_error = PRODUCT_ERROR
@@ -113,14 +129,29 @@ class RowOperator(Operator):
         self.size = len(rows) - 1
 
     def times(self, vectors: Floats) -> Floats:
-        used = np.flatnonzero(np.atleast_2d(vectors).any(axis=0))
-        if 4 * len(used) < self.size:  # Copying a column costs about three products with it.
-            return vectors[..., used] @ self.rows[used] @ self.rows.T
-        return vectors @ self.rows @ self.rows.T
+        return self.products_with(self.combined(vectors))
+
+    def combined(self, vector: Floats) -> Floats:
+        used = np.flatnonzero(np.atleast_2d(vector).any(axis=0))
+        if worth_copying(len(used), self.size):
+            return vector[..., used] @ self.rows[used]
+        return vector @ self.rows
+
+    def products_with(self, vectors: Floats) -> Floats:
+        return vectors @ self.rows.T
+
+    def kernel(self, scales: Floats) -> Floats:
+        columns = self.rows[:-1] * scales[:, None]
+        return columns.T @ columns
 
     def block(self, first: Integers, second: Integers) -> Floats:
         rows = self.rows[first]
         return rows @ (rows if second is first else self.rows[second]).T
+
+
+def worth_copying(n_used: int, n_columns: int) -> bool:
+    """Whether to copy out the columns in use. A copy costs about as much as three products."""
+    return 4 * n_used < n_columns
 
 
 def combination(predictors: Floats, response: float) -> Floats:

@@ -8,7 +8,7 @@ length, that is ``‖t - Z u‖² / 2 + Σ l1 |u| + Σ l2 u² / 2``, with two we
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -46,6 +46,8 @@ class Problem:
         An estimate of the error in each product, if that is known better than their bound.
     constant_column
         A column of ``X`` that stands in for the intercept.
+    aliased
+        The unpenalised columns of ``X`` that were left out, as combinations of earlier ones.
     """
 
     operator: Operator
@@ -59,6 +61,7 @@ class Problem:
     penalty_factors: Floats
     rounding: Floats | None = None
     constant_column: int | None = None
+    aliased: Integers = field(default_factory=lambda: np.arange(0))
 
     @property
     def wide(self) -> bool:
@@ -76,6 +79,11 @@ class Problem:
     @cached
     def free(self) -> Integers:
         return np.flatnonzero(self.penalty_factors == 0)
+
+    @property
+    def free_columns(self) -> Integers:
+        """The free predictors, as columns of ``X``."""
+        return self.used[self.free]
 
     @cached
     def free_factor(self) -> InverseFactor:

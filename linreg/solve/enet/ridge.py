@@ -18,15 +18,15 @@ from linreg.arrays import Floats
 from linreg.errors import ConvergenceError
 from linreg.rounding import two_sum
 from linreg.solve.enet.factors import inverse_cholesky
-from linreg.solve.enet.iterates import Iterates, Weights
+from linreg.solve.enet.iterates import TIE, Algorithm, Iterates, Weights
 from linreg.solve.enet.operators import (
     PRODUCT_ERROR,
+    FromRows,
     GramOperator,
     Operator,
     RowOperator,
     combination,
 )
-from linreg.solve.enet.sparse import SparseOperator
 
 # An eigendecomposition of products keeps half of a float's digits at this condition number.
 MAX_CONDITION = 1e8
@@ -50,36 +50,43 @@ class Spectrum(NamedTuple):
         return 1 / (self.values + ridges[:, None]) @ np.square(self.axes).sum(axis=0)
 
 
-def spectral_ridge(operator: Operator, weights: Weights, start: Floats) -> Iterates:
-    """Solve for the first rows of ``l2`` that are multiples of one another: as a rule, all."""
-    l2 = weights.l2
-    short = isinstance(operator, SparseOperator) and operator.short
-    if operator.too_large_to_factorise and not (short and l2.all()):
+def kernel_ridge(
+    operator: Operator, weights: Weights, start: Floats, max_condition: float = MAX_CONDITION
+) -> Iterates:
+    """Solve from the spectrum of ``A A'``, if the smallest ridge leaves it well conditioned."""
+    if not weights.l2[0].all():
+        return _beside_free_columns(kernel_ridge, operator, weights)
+    assert isinstance(operator, FromRows)
+    ridges, scales = _ridges_and_scales(weights.l2)
+    values, vectors = np.linalg.eigh(operator.kernel(scales))
+    if not well_conditioned(values, ridges[-1], max_condition):
         return Iterates.none(operator.size)
-    if not l2[0].all():
-        return _beside_free_columns(operator, weights)
-    ratios = l2.max(axis=1) / l2.min(axis=1)
-    l2 = l2[: np.append(np.abs(ratios / ratios[0] - 1) > 1e-12, True).argmax()]
-    ridges = l2.min(axis=1)
-    scales = np.sqrt(ridges[0] / l2[0])
-    if isinstance(operator, SparseOperator) and short:
-        values, vectors = np.linalg.eigh(operator.kernel(scales))
-        duals = Spectrum(values, vectors).solve(operator.response, ridges)
-        coef = operator.products_with(duals)[:, :-1] * scales**2
-        return Iterates(coef, None, np.full(len(l2), np.inf))
-    if operator.rows is not None and not operator.precise:
-        columns = operator.rows[:-1] * scales[:, None]
-        values, vectors = np.linalg.eigh(columns.T @ columns)
-        if well_conditioned(values, ridges[-1]):
-            duals = Spectrum(values, vectors).solve(operator.rows[-1], ridges)
-            return Iterates(duals @ columns.T * scales, None, np.full(len(l2), np.inf))
+    duals = Spectrum(values, vectors).solve(operator.response, ridges)
+    coef = operator.products_with(duals)[:, :-1] * scales**2
+    return Iterates(coef, None, np.full(len(coef), np.inf))
+
+
+def spectral_ridge(operator: Operator, weights: Weights, start: Floats) -> Iterates:
+    """Solve from the spectrum of ``A'A``, and refine to the operator's precision."""
+    if not weights.l2[0].all():
+        return _beside_free_columns(spectral_ridge, operator, weights)
+    ridges, scales = _ridges_and_scales(weights.l2)
     spectrum = column_spectrum(operator, scales, ridges[-1])
-    coef, low = _refined(operator, spectrum, l2, ridges)
+    coef, low = _refined(operator, spectrum, weights.l2[: len(ridges)], ridges)
     bounds = operator.inverse_bound(spectrum.inverse_traces(ridges), operator.size)
     return Iterates(coef, low, bounds)
 
 
-def _beside_free_columns(operator: Operator, weights: Weights) -> Iterates:
+def _ridges_and_scales(l2: Floats) -> tuple[Floats, Floats]:
+    """For the first rows of ``l2`` that are multiples of one another: all, unless clipped."""
+    ridges = l2.min(axis=1)
+    ratios = l2.max(axis=1) / ridges
+    # Two ratios are of four weights, and each of those is within TIE of its value.
+    count = np.append(np.abs(ratios / ratios[0] - 1) > 4 * TIE, True).argmax()
+    return ridges[:count], np.sqrt(ridges[0] / l2[0])
+
+
+def _beside_free_columns(solve: Algorithm, operator: Operator, weights: Weights) -> Iterates:
     """Ridge on what the free columns leave of the others, by the Frisch-Waugh-Lovell theorem."""
     free, penalised = np.flatnonzero(weights.l2[0] == 0), np.flatnonzero(weights.l2[0])
     factor, others = inverse_cholesky(operator.block(free, free)), np.append(penalised, -1)
@@ -93,7 +100,7 @@ def _beside_free_columns(operator: Operator, weights: Weights) -> Iterates:
         )
     else:
         left = RowOperator(operator.rows[others] - parts @ (factor.T @ operator.rows[free]))
-    found = spectral_ridge(left, weights._replace(l2=weights.l2[:, penalised]), np.empty(0)).coef
+    found = solve(left, weights._replace(l2=weights.l2[:, penalised]), np.empty(0)).coef
     coef = np.empty((len(found), operator.size))
     coef[:, penalised], coef[:, free] = found, combination(-found, 1.0) @ parts @ factor.T
     return Iterates(coef, None, np.full(len(coef), np.inf))
@@ -119,9 +126,9 @@ def column_spectrum(operator: Operator, scales: Floats, least_ridge: float) -> S
     return Spectrum(values[real], axes[:, real])
 
 
-def well_conditioned(values: Floats, ridge: float) -> bool:
+def well_conditioned(values: Floats, ridge: float, limit: float = MAX_CONDITION) -> bool:
     """Whether ``eigh`` gave these eigenvalues with digits to spare, once ``ridge`` is added."""
-    return not len(values) or bool(values[-1] <= MAX_CONDITION * (values[0] + ridge))
+    return not len(values) or bool(values[-1] / limit <= values[0] + ridge)
 
 
 def jacobi_spectrum(root: Floats) -> tuple[Floats, Floats]:

@@ -19,8 +19,8 @@ import numpy as np
 from linreg.arrays import Booleans, Floats, Integers
 from linreg.solve.enet.active_set import largest_first
 from linreg.solve.enet.duality_gap import Candidates
-from linreg.solve.enet.iterates import Algorithm, Iterates
-from linreg.solve.enet.operators import FEW_COLUMNS, Operator
+from linreg.solve.enet.iterates import Algorithm, Iterates, Step
+from linreg.solve.enet.operators import FEW_COLUMNS, Operator, worth_copying
 from linreg.solve.enet.problem import Problem
 from linreg.threads import threads_for
 
@@ -40,16 +40,20 @@ class Batch(NamedTuple):
 
 
 def batches(
-    problem: Problem, algorithm: Algorithm, penalties: Floats, l1_ratio: float, start: Floats
+    problem: Problem, step: Step, penalties: Floats, l1_ratio: float, start: Floats
 ) -> Iterator[Batch]:
     """Solutions for decreasing penalties, in order, until the algorithm gives up."""
-    operator, columns = problem.operator, np.arange(problem.operator.size)
+    operator, columns, algorithm = (
+        problem.operator,
+        np.arange(problem.operator.size),
+        step.algorithm,
+    )
     if l1_ratio > 0 and not operator.precise:
         if operator.size > FEW_COLUMNS:
-            yield from _screened(problem, algorithm, penalties, l1_ratio, start)
+            yield from _screened(problem, step, penalties, l1_ratio, start)
             return
         operator = operator.restrict(columns)
-    while len(penalties):
+    while len(penalties) and operator.size <= step.most_columns:
         some = penalties[: _batch_size(operator)]
         batch = _solved(problem, operator, columns, algorithm, some, l1_ratio, start)
         if not len(coef := batch.iterates.coef):
@@ -59,23 +63,27 @@ def batches(
 
 
 def _screened(
-    problem: Problem, algorithm: Algorithm, penalties: Floats, l1_ratio: float, start: Floats
+    problem: Problem, step: Step, penalties: Floats, l1_ratio: float, start: Floats
 ) -> Iterator[Batch]:
     operator, reached = problem.operator, np.finfo(float).max
     start = start if start.any() else problem.null_coef
     keep: Integers = start.nonzero()[0]
     entries = problem.entry_penalties(operator.correlations(start), l1_ratio)
     while len(penalties):
-        if len(keep) > max(operator.largest_factor, operator.size / 6):
-            keep = np.arange(operator.size)  # An iteration gains too little from leaving any out.
         working, outside = _working_set(np.union1d(keep, problem.free), entries)
+        if len(working) > step.most_columns:
+            return
+        if step.by_products and not worth_copying(len(working), operator.size):
+            working, outside = np.arange(operator.size), np.zeros(operator.size, dtype=bool)
         # As in the strong rule, the set should do until the penalty is half of what admits more.
         floor = min(reached, entries[outside].max(initial=0.0)) / 2
         wanted = penalties[penalties >= floor][: _batch_size(operator)]
         # If no penalty is that near, the floor serves as a stepping stone.
         some = wanted if len(wanted) else np.array([floor])
-        restricted = operator.restrict(working)
-        batch = _solved(problem, restricted, working, algorithm, some, l1_ratio, start[working])
+        restricted = operator.select(working) if step.by_products else operator.restrict(working)
+        batch = _solved(
+            problem, restricted, working, step.algorithm, some, l1_ratio, start[working]
+        )
         if not len(some := some[: len(batch.iterates.coef)]):
             return
 

@@ -20,17 +20,14 @@ from linreg.linalg.coordinates import Coordinates
 from linreg.linalg.extended import Cut, cut, product_of_cuts, relative_error
 from linreg.linalg.gram import RUN_LENGTH
 from linreg.rounding import two_sum
-from linreg.solve.enet.operators import FEW_COLUMNS, GramOperator, Operator, combination
+from linreg.solve.enet.operators import FEW_COLUMNS, FromRows, Operator, worth_copying
 from linreg.solve.enet.precise import PreciseOperator
 
 # The combinations of columns that are held at once: 8 MB.
 COMBINED_CELLS = 2**20
-# Iteration is slow where a fit selects nearly as many columns as it has rows. So wide data of up to
-# this many rows is *short*, and is factorised: a square of its rows takes 32 MB.
-FEW_ROWS = 2_000
 
 
-class SparseOperator(Operator):
+class SparseOperator(FromRows):
     """``columns`` has a row for each of ``[Z, t]``, not yet centred.
 
     ``means`` are their components along the unit vector ``constant``, or zeros with no centring.
@@ -47,8 +44,6 @@ class SparseOperator(Operator):
         self.columns, self.means, self.product_error = columns, means, error
         self.size, self.constant = len(means) - 1, constant
         self._transposed, self._given_gram = columns.T, gram
-        self.short = len(constant) <= min(self.size, FEW_ROWS)
-        self.largest_factor = 1.5 * FEW_ROWS if self.short else FEW_COLUMNS
 
     @property
     def cells(self) -> int:
@@ -68,10 +63,10 @@ class SparseOperator(Operator):
             products = self._gram[first][:, second]
         return products.toarray() - np.outer(self.means[first], self.means[second])
 
-    def restrict(self, predictors: Integers) -> Operator:
+    def select(self, predictors: Integers) -> Operator:
         kept = np.append(predictors, self.size)
-        if len(predictors) <= self.largest_factor:
-            return GramOperator(self.block(kept, kept), self.product_error)
+        if len(predictors) <= FEW_COLUMNS:
+            return self.restrict(predictors)
         if len(predictors) == self.size:
             return self
         gram = None if self._gram is None else self._gram[kept][:, kept]
@@ -80,7 +75,6 @@ class SparseOperator(Operator):
         )
 
     def kernel(self, scales: Floats) -> Floats:
-        """The products of the rows of ``Z diag(scales)``."""
         columns, means = (
             self.columns[:-1].multiply(scales[:, None]).tocsr(),
             self.means[:-1] * scales,
@@ -89,16 +83,10 @@ class SparseOperator(Operator):
         return (columns.T @ columns).toarray() - cross - cross.T
 
     def combined(self, vector: Floats) -> Floats:
-        """``[Z, t] @ vector``."""
         return vector @ self.columns - self.constant * (self.means @ vector)
 
     def products_with(self, vectors: Floats) -> Floats:
-        """``[Z, t]'`` times a vector with an entry for each row, or times each of a stack."""
         return (self.columns @ vectors.T).T - np.multiply.outer(vectors @ self.constant, self.means)
-
-    @property
-    def response(self) -> Floats:
-        return self.combined(combination(np.zeros(self.size), 1.0))
 
     def error(self, coef: Floats) -> Floats:
         """Columns that seldom share a row add their errors in squares, by Cauchy-Schwarz."""
@@ -137,7 +125,7 @@ class SparseOperator(Operator):
 
     def _uncentred_times(self, stack: Floats) -> Floats:
         used, transposed = np.flatnonzero(stack.any(axis=1)), self._transposed
-        if 4 * len(used) < self.size:  # Copying a column costs about three products with it.
+        if worth_copying(len(used), self.size):
             stack, transposed = stack[used], self.columns[used].T
         count = math.ceil(stack.shape[1] * transposed.shape[0] / COMBINED_CELLS)
         runs = even_slices(stack.shape[1], max(count, 1))

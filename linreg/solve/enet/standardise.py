@@ -36,6 +36,7 @@ class Correlations:
     """
 
     def __init__(self, moments: Moments, centred: bool) -> None:
+        self._given = moments
         self._moments = moments = moments if centred else moments.about_zero()
         self._centred, own, sums = centred, moments.coordinates, moments.products[0]
         _, self._norms, self._matrix = moments.centred(centred)
@@ -43,15 +44,20 @@ class Correlations:
         self._lengths = np.ldexp(self._norms, -own.weight_exponent - exponents)
         self._rounding = _centred_rounding(moments.rounding, np.abs(offsets))
         errors, squares = self._rounding.diagonal(), np.square(self._lengths)
-        self.resolved = not (errors > VARIANCE_TOLERANCE * squares).any()
+        # At four slices, a variance that is still lost in rounding is zero.
+        self.resolved = moments.slices >= 4 or not (errors > VARIANCE_TOLERANCE * squares).any()
         self._norms[errors > squares / 16] = 0.0  # Lost in rounding.
         self._centre, self._offsets = np.ldexp([own.shift[1:], offsets], exponents)
         self._root_weight = math.ldexp(math.sqrt(sums.item(0)), own.weight_exponent)
         deviations, means = self._norms / self._root_weight, self._centre + self._offsets
         self._varying, self.borderline = _varying(deviations, means)
 
-    def problem(self, unweighted: Moments | None, left_out: Integers, precise: bool) -> Problem:
+    def problem(
+        self, unweighted: Moments | None, slices: int, centred: bool, left_out: Integers
+    ) -> Problem:
         """The problem on the predictors that vary. ``unweighted`` decides the borderline ones."""
+        if centred != self._centred:
+            return Correlations(self._given, centred).problem(unweighted, slices, centred, left_out)
         moments, varying = self._moments, self._varying.copy()
         if unweighted is not None:
             varying[self.borderline] = _vary(unweighted)[self.borderline]
@@ -78,14 +84,14 @@ class Correlations:
             np.ones(len(used)),
             rounding,
         )
-        if not precise or problem.trivial:
+        if slices == 1 or problem.trivial:
             return problem
         return in_precision(
-            problem, PreciseGramOperator(rounded, moments.select(used), norms, self._centred)
+            problem, PreciseGramOperator(rounded, moments.select(used), norms, centred)
         )
 
 
-def from_rows(matrix: Matrix, centred: bool, left_out: Integers, slices: int) -> Problem:
+def from_rows(matrix: Matrix, slices: int, centred: bool, left_out: Integers) -> Problem:
     """The problem on one standardised copy of the rows."""
     present, values, low, weights = matrix.read(slice(None))
     own = Coordinates.around(matrix, math.inf)

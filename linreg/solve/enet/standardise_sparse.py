@@ -18,7 +18,7 @@ from linreg.solve.enet.sparse import PreciseSparseOperator, SparseOperator
 from linreg.solve.enet.standardise import in_precision, varying_in_rows
 
 
-def from_sparse(matrix: Matrix, centred: bool, left_out: Integers, slices: int) -> Problem:
+def from_sparse(matrix: Matrix, slices: int, centred: bool, left_out: Integers) -> Problem:
     """The problem on one scaled copy of the stored entries."""
     shifted = _Shifted(matrix, centred)
     own, roots, columns = shifted.own, shifted.roots, shifted.columns

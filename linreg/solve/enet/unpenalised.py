@@ -21,11 +21,10 @@ from linreg.linalg.extended import EPSILON
 from linreg.solve.enet.duality_gap import GAP_TOLERANCE, optimality_residuals
 from linreg.solve.enet.iterates import Iterates
 from linreg.solve.enet.newton_cg import MAX_PRODUCTS
-from linreg.solve.enet.operators import FEW_COLUMNS, combination
+from linreg.solve.enet.operators import FEW_COLUMNS, FromRows, combination
 from linreg.solve.enet.problem import Problem
 from linreg.solve.enet.ridge import MAX_CONDITION
 from linreg.solve.enet.solution import Solutions
-from linreg.solve.enet.sparse import SparseOperator
 from linreg.solve.lstsq.solution import Solution
 from linreg.solve.lstsq.solve import least_squares
 
@@ -76,13 +75,10 @@ def as_penalised(
     return Solutions(centre, *(np.array([value]) for value in values)), aliased
 
 
-def minimum_norm(problem: Problem, centred: bool) -> Solutions:
+def shortest_by_factorisation(problem: Problem, centred: bool) -> Solutions:
     """Of all the least-squares fits to wide rows, the one with the shortest slopes."""
-    zero = np.zeros(1)
     if problem.trivial:
-        return problem.null_solutions(zero)
-    if isinstance(problem.operator, SparseOperator):
-        return _shortest_by_iteration(problem, problem.operator)
+        return problem.null_solutions(np.zeros(1))
     assert problem.operator.rows is not None
     rows, response = problem.operator.rows[:-1], problem.operator.rows[-1]
     lengths = problem.norms[:-1] / problem.norms[:-1].max()
@@ -94,16 +90,17 @@ def minimum_norm(problem: Problem, centred: bool) -> Solutions:
         coef = scaled @ (vectors @ (response @ vectors / values)) * lengths
     else:
         coef = _shortest_by_qr(problem, rows, response, lengths) * lengths
-    residuals = response - coef @ rows
-    gap = _optimality_residual(problem, coef[None], np.ones(len(coef), dtype=bool))
-    found, columns = Iterates(coef[None], None, zero), np.arange(len(coef))
-    return problem.solutions(found, columns, zero, 0.0, zero + gap, zero + residuals @ residuals)
+    return _at_zero(problem, coef)
 
 
-def _shortest_by_iteration(problem: Problem, operator: SparseOperator) -> Solutions:
-    """LSMR starts from zero and stays in the span of the rows, where the shortest fit is."""
+def shortest_by_iteration(problem: Problem) -> Solutions:
+    """The same by LSMR, which starts from zero and so stays in the span of the rows."""
     from scipy.sparse.linalg import LinearOperator, lsmr
 
+    if problem.trivial:
+        return problem.null_solutions(np.zeros(1))
+    operator = problem.operator
+    assert isinstance(operator, FromRows)
     lengths = problem.norms[:-1] / problem.norms[:-1].max()
     centred = LinearOperator(
         (problem.n_rows, operator.size),
@@ -111,17 +108,20 @@ def _shortest_by_iteration(problem: Problem, operator: SparseOperator) -> Soluti
         lambda e: operator.products_with(e)[:-1] * lengths,
         dtype=float,
     )
-    coef = (
-        lengths
-        * lsmr(centred, operator.response, atol=0, btol=0, conlim=0, maxiter=MAX_PRODUCTS)[0]
-    )
-    gap = _optimality_residual(problem, coef[None], np.ones(len(coef), dtype=bool))
-    if not gap <= GAP_TOLERANCE:
+    found = lsmr(centred, operator.response, atol=0, btol=0, conlim=0, maxiter=MAX_PRODUCTS)[0]
+    solved = _at_zero(problem, lengths * found)
+    if not (gap := solved.gaps.item()) <= GAP_TOLERANCE:
         raise ConvergenceError(
             f"Least squares on this sparse X reached an optimality residual of only {gap:.1e}. "
             "Put its columns on one scale, or use Ridge."
         )
-    residuals, zero = operator.combined(combination(-coef, 1.0)), np.zeros(1)
+    return solved
+
+
+def _at_zero(problem: Problem, coef: Floats) -> Solutions:
+    assert isinstance(problem.operator, FromRows)
+    residuals, zero = problem.operator.combined(combination(-coef, 1.0)), np.zeros(1)
+    gap = _optimality_residual(problem, coef[None], np.ones(len(coef), dtype=bool))
     found, every = Iterates(coef[None], None, zero), np.arange(len(coef))
     return problem.solutions(found, every, zero, 0.0, zero + gap, zero + residuals @ residuals)
 

@@ -1,0 +1,54 @@
+"""The one place that chooses algorithms. Each step takes the penalties that are still open."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+
+from linreg.design.limits import MAX_COLUMNS
+from linreg.solve.enet.active_set import active_set
+from linreg.solve.enet.iterates import Step
+from linreg.solve.enet.lars import lars
+from linreg.solve.enet.newton_cg import newton_cg
+from linreg.solve.enet.operators import FEW_COLUMNS
+from linreg.solve.enet.problem import Problem
+from linreg.solve.enet.ridge import kernel_ridge, spectral_ridge
+from linreg.solve.enet.sparse import SparseOperator
+
+# In slices: 1 is plain floats, and each more adds 20 bits. Six is past what two floats can hold.
+PRECISIONS = (1, 2, 3, 4, 6)
+# Iteration is slow where a fit selects nearly as many columns as it has rows. So wide sparse data
+# of up to this many rows is *short*, and is factorised: a square of its rows takes 32 MB.
+FEW_ROWS = 2_000
+
+
+def plan(problem: Problem, l1_ratio: float, n_penalties: int, refine: bool = False) -> list[Step]:
+    """The steps to take, in order. ``refine`` asks for each coefficient to be accurate too."""
+    general = [Step(active_set, slices) for slices in PRECISIONS]
+    operator, n_rows = problem.operator, problem.n_rows
+    if not isinstance(operator, SparseOperator) or operator.size <= FEW_COLUMNS:
+        # Only the active set has the factor that bounds each coefficient's error.
+        return general if refine else _whole_path(problem, l1_ratio) + general
+
+    # Many sparse columns. A dense square of their products could dwarf the data.
+    short = problem.wide and n_rows <= FEW_ROWS
+    first: list[Step] = []
+    if short and l1_ratio == 0 and not len(problem.free):
+        first = [Step(partial(kernel_ridge, max_condition=math.inf))]
+    elif short or n_penalties > 1:  # On long columns, only a path repays a square of products.
+        # A lasso's working set grows to half as many columns again as there are rows.
+        most = 3 * FEW_ROWS // 2 if short else FEW_COLUMNS
+        algorithm = {0.0: spectral_ridge, 1.0: lars}.get(l1_ratio, active_set)
+        first = [Step(algorithm, most_columns=most)]
+    # The iteration's products are in floats, and refine no further than three slices.
+    iterated = [Step(newton_cg, slices, by_products=True) for slices in PRECISIONS[:3]]
+    largest_support = min(operator.size, n_rows) if l1_ratio == 1 else operator.size
+    return first + iterated + (general if largest_support <= MAX_COLUMNS else [])
+
+
+def _whole_path(problem: Problem, l1_ratio: float) -> list[Step]:
+    """The algorithms that solve for many penalties at once. The elastic net has none."""
+    if l1_ratio > 0:
+        return [Step(lars)] if l1_ratio == 1 else []
+    kernel = [Step(kernel_ridge)] if problem.operator.rows is not None else []
+    return kernel + [Step(spectral_ridge, slices) for slices in PRECISIONS]
