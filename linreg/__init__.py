@@ -7,7 +7,7 @@
 """
 
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 __version__ = "0.3.0"
 
@@ -42,7 +42,7 @@ _HOMES = {
 __all__ = sorted({*_MODULES, *_HOMES} - {"estimators"})
 
 
-def __getattr__(name: str) -> Any:
+def _load(name: str) -> Any:
     if name in _MODULES:
         return importlib.import_module(f"linreg.{name}")
     if name not in _HOMES:
@@ -53,3 +53,37 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted([*_MODULES, *_HOMES])
+
+
+# Type checkers and editors cannot follow `_load`, so they are given the same names as imports.
+if TYPE_CHECKING:
+    from linreg import autodiff as autodiff
+    from linreg import datasets as datasets
+    from linreg import estimators as estimators
+    from linreg import plots as plots
+    from linreg import spec as spec
+    from linreg.errors import ConvergenceError as ConvergenceError
+    from linreg.errors import InputError as InputError
+    from linreg.errors import LinregWarning as LinregWarning
+    from linreg.fit.base import Fit as Fit
+    from linreg.fit.descent.fitter import gradient_descent as gradient_descent
+    from linreg.fit.descent.result import DescentFit as DescentFit
+    from linreg.fit.loading import load as load
+    from linreg.fit.ols.absorbed import AbsorbedFit as AbsorbedFit
+    from linreg.fit.ols.compare import compare as compare
+    from linreg.fit.ols.fitters import ols as ols
+    from linreg.fit.ols.fitters import polynomial as polynomial
+    from linreg.fit.ols.result import OLSFit as OLSFit
+    from linreg.fit.penalised.fitters import elastic_net as elastic_net
+    from linreg.fit.penalised.fitters import lasso as lasso
+    from linreg.fit.penalised.fitters import ridge as ridge
+    from linreg.fit.penalised.path import PenaltyPath as PenaltyPath
+    from linreg.fit.penalised.path import penalty_path as penalty_path
+    from linreg.fit.penalised.result import PenalisedFit as PenalisedFit
+    from linreg.fit.stream import Moments as Moments
+    from linreg.inference.wald import FTest as FTest
+    from linreg.report.summary import Summary as Summary
+    from linreg.report.table import Table as Table
+    from linreg.report.table import table as table
+else:
+    __getattr__ = _load

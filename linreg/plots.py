@@ -14,7 +14,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from linreg.design.tables.labels import level_text
+from linreg.arrays import Floats
+from linreg.design.tables.labels import Level, level_text
+from linreg.design.types import Values
 from linreg.errors import InputError
 from linreg.inference import grid
 from linreg.inference.distributions import check_level
@@ -46,19 +48,44 @@ __all__ = [
 Panel = Callable[[residuals.Residuals, Axes | None], Axes]
 
 
+# The results lie in a later layer, so they are described here by what the plots read.
 class Path(Protocol):
     @property
-    def penalties(self) -> Any: ...
+    def penalties(self) -> Floats: ...
     @property
     def coef(self) -> pd.DataFrame: ...
     @property
-    def _predictor_std(self) -> Any: ...
+    def _predictor_std(self) -> Floats: ...
+
+
+class CrossValidated(Protocol):
+    @property
+    def penalty(self) -> float: ...
+    @property
+    def cv_errors(self) -> pd.DataFrame | None: ...
+
+
+class Descended(Protocol):
+    @property
+    def losses(self) -> Floats: ...
+    @property
+    def loss(self) -> float: ...
+    @property
+    def min_loss(self) -> float: ...
 
 
 def diagnostics(fit: Fitted) -> Figure:
     """The four diagnostic plots in one figure, with the three most extreme rows named in each.
 
     A fit with no leverage, such as a lasso, has :func:`observed_vs_fitted` as its fourth.
+
+    Parameters
+    ----------
+    fit : Fit
+
+    Returns
+    -------
+    matplotlib.figure.Figure
 
     Examples
     --------
@@ -79,8 +106,20 @@ def diagnostics(fit: Fitted) -> Figure:
     return figure
 
 
-def residuals_vs_fitted(fit: Fitted, ax: Axes | None = None, **settings: Any) -> Axes:
+def residuals_vs_fitted(fit: Fitted, ax: Axes | None = None, **settings: object) -> Axes:
     """Residuals against fitted values. A bend in the smooth curve means a missing term.
+
+    Parameters
+    ----------
+    fit : Fit
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
+    **settings
+        Passed to ``Axes.set``, as in ``title="Cars"``.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
 
     Examples
     --------
@@ -92,8 +131,20 @@ def residuals_vs_fitted(fit: Fitted, ax: Axes | None = None, **settings: Any) ->
     return _panel(residuals.draw_residuals, fit, ax, settings)
 
 
-def qq(fit: Fitted, ax: Axes | None = None, **settings: Any) -> Axes:
+def qq(fit: Fitted, ax: Axes | None = None, **settings: object) -> Axes:
     """Standardised residuals against normal quantiles, with a line through the quartiles.
+
+    Parameters
+    ----------
+    fit : Fit
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
+    **settings
+        Passed to ``Axes.set``, as in ``title="Cars"``.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
 
     Examples
     --------
@@ -104,8 +155,20 @@ def qq(fit: Fitted, ax: Axes | None = None, **settings: Any) -> Axes:
     return _panel(residuals.draw_qq, fit, ax, settings)
 
 
-def scale_location(fit: Fitted, ax: Axes | None = None, **settings: Any) -> Axes:
+def scale_location(fit: Fitted, ax: Axes | None = None, **settings: object) -> Axes:
     """The size of the residuals against fitted values. A slope means unequal variance.
+
+    Parameters
+    ----------
+    fit : Fit
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
+    **settings
+        Passed to ``Axes.set``, as in ``title="Cars"``.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
 
     Examples
     --------
@@ -116,10 +179,22 @@ def scale_location(fit: Fitted, ax: Axes | None = None, **settings: Any) -> Axes
     return _panel(residuals.draw_scale_location, fit, ax, settings)
 
 
-def residuals_vs_leverage(fit: Fitted, ax: Axes | None = None, **settings: Any) -> Axes:
+def residuals_vs_leverage(fit: Fitted, ax: Axes | None = None, **settings: object) -> Axes:
     """Standardised residuals against leverage, with Cook's distance 0.5 and 1 as contours.
 
     It names the rows of greatest Cook's distance. Only a least-squares fit has leverage.
+
+    Parameters
+    ----------
+    fit : OLSFit
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
+    **settings
+        Passed to ``Axes.set``, as in ``title="Cars"``.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
 
     Examples
     --------
@@ -132,8 +207,20 @@ def residuals_vs_leverage(fit: Fitted, ax: Axes | None = None, **settings: Any) 
     return _panel(residuals.draw_leverage, fit, ax, settings)
 
 
-def observed_vs_fitted(fit: Fitted, ax: Axes | None = None, **settings: Any) -> Axes:
+def observed_vs_fitted(fit: Fitted, ax: Axes | None = None, **settings: object) -> Axes:
     """The response against fitted values, with the diagonal on which they would be equal.
+
+    Parameters
+    ----------
+    fit : Fit
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
+    **settings
+        Passed to ``Axes.set``, as in ``title="Cars"``.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
 
     Examples
     --------
@@ -145,15 +232,24 @@ def observed_vs_fitted(fit: Fitted, ax: Axes | None = None, **settings: Any) -> 
 
 
 def fitted_line(
-    fit: Fitted, ax: Axes | None = None, *, level: float | None = 0.95, **settings: Any
+    fit: Fitted, ax: Axes | None = None, *, level: float | None = 0.95, **settings: object
 ) -> Axes:
     """The data and the fitted curve of a model with one numeric input, however transformed.
 
     Parameters
     ----------
+    fit : Fit
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
     level : float or None
         The level of the confidence and prediction bands, or None for no bands. Only least
         squares has bands, and a weighted fit has only the first.
+    **settings
+        Passed to ``Axes.set``, as in ``title="Cars"``.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
 
     Examples
     --------
@@ -172,7 +268,7 @@ def fitted_line(
     return _finish(ax, settings, sample_note)
 
 
-def added_variable(fit: Fitted, name: str, ax: Axes | None = None, **settings: Any) -> Axes:
+def added_variable(fit: Fitted, name: str, ax: Axes | None = None, **settings: object) -> Axes:
     """The response against one column, once the other columns are regressed out of both.
 
     The line's slope is that column's coefficient, and the rows miss it by the fit's residuals.
@@ -183,6 +279,10 @@ def added_variable(fit: Fitted, name: str, ax: Axes | None = None, **settings: A
     fit : OLSFit
     name : str
         A coefficient, as in ``fit.coef``.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
+    **settings
+        Passed to ``Axes.set``, as in ``title="Cars"``.
 
     Returns
     -------
@@ -206,14 +306,14 @@ def added_variable(fit: Fitted, name: str, ax: Axes | None = None, **settings: A
 
 
 def effect(
-    fit: Any,
+    fit: Fitted,
     variable: str,
     ax: Axes | None = None,
     *,
     by: str | None = None,
-    at: Mapping[str, Any] | None = None,
+    at: Mapping[str, Level | Values] | None = None,
     level: float = 0.95,
-    **settings: Any,
+    **settings: object,
 ) -> Axes:
     """The prediction and its confidence band along one variable, as ``fit.means`` gives them.
 
@@ -225,12 +325,16 @@ def effect(
     variable : str
         A column of the data. A number gets a curve over its fitted range, and a factor a point
         for each level.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
     by : str, optional
         A factor, or a number with values in ``at``. Each of its values gets its own curve.
     at : dict, optional
         Values for any columns, in place of their range, mean or levels.
     level : float
         The coverage at each point, between 0 and 1.
+    **settings
+        Passed to ``Axes.set``, as in ``title="Cars"``.
 
     Returns
     -------
@@ -267,7 +371,7 @@ def coefficients(
     drop: Patterns = None,
     names: Iterable[str] | None = None,
     level: float = 0.95,
-    **settings: Any,
+    **settings: object,
 ) -> Axes:
     """Each coefficient with its confidence interval, for one fit or several.
 
@@ -275,10 +379,14 @@ def coefficients(
     ----------
     fits : fit, or list or dict of fits
         Only least squares has intervals. Any other fit gets points alone.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
     keep, drop, names
         As for :func:`linreg.table`. The intercept is drawn only if ``keep`` asks for it.
     level : float
         The coverage, between 0 and 1.
+    **settings
+        Passed to ``Axes.set``, as in ``title="Cars"``.
 
     Returns
     -------
@@ -310,8 +418,20 @@ def coefficients(
     return _finish(ax, settings, hidden and f"Not shown: {hidden}")
 
 
-def path(result: Path, ax: Axes | None = None, **settings: Any) -> Axes:
+def path(result: Path, ax: Axes | None = None, **settings: object) -> Axes:
     """Each coefficient against the penalty, naming the ten largest in standardised size.
+
+    Parameters
+    ----------
+    result : PenaltyPath
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
+    **settings
+        Passed to ``Axes.set``, as in ``title="Cars"``.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
 
     Examples
     --------
@@ -327,8 +447,21 @@ def path(result: Path, ax: Axes | None = None, **settings: Any) -> Axes:
     return _finish(ax, settings)
 
 
-def error_curve(fit: Any, ax: Axes | None = None, **settings: Any) -> Axes:
+def error_curve(fit: CrossValidated, ax: Axes | None = None, **settings: object) -> Axes:
     """Cross-validated error against the penalty, with the minimum and the choice marked.
+
+    Parameters
+    ----------
+    fit : PenalisedFit
+        One whose penalty was cross-validated.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
+    **settings
+        Passed to ``Axes.set``, as in ``title="Cars"``.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
 
     Examples
     --------
@@ -341,8 +474,20 @@ def error_curve(fit: Any, ax: Axes | None = None, **settings: Any) -> Axes:
     return _finish(curves.draw_errors(penalties, errors, spread, fit.penalty, ax), settings)
 
 
-def loss_curve(fit: Any, ax: Axes | None = None, **settings: Any) -> Axes:
+def loss_curve(fit: Descended, ax: Axes | None = None, **settings: object) -> Axes:
     """The loss after each epoch of gradient descent, above that of the closed form.
+
+    Parameters
+    ----------
+    fit : DescentFit
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The default is a new figure.
+    **settings
+        Passed to ``Axes.set``, as in ``title="Cars"``.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
 
     Examples
     --------
@@ -360,7 +505,7 @@ def figure_of(ax: Axes) -> Figure:
     return ax.figure.figure
 
 
-def _panel(draw: Panel, fit: Fitted, ax: Axes | None, settings: dict[str, Any]) -> Axes:
+def _panel(draw: Panel, fit: Fitted, ax: Axes | None, settings: dict[str, object]) -> Axes:
     fit, sample_note = in_memory(fit)
     return _finish(draw(residuals_of(fit), ax), settings, sample_note)
 
@@ -369,7 +514,7 @@ def _interval(level: float) -> str:
     return f"with {100 * level:.10g}% interval"
 
 
-def _finish(ax: Axes, settings: dict[str, Any], footnote: str = "") -> Axes:
+def _finish(ax: Axes, settings: dict[str, object], footnote: str = "") -> Axes:
     if footnote:
         canvas.add_footnote(ax, footnote)
     ax.set(**settings)

@@ -7,9 +7,19 @@ import numpy as np
 from linreg.autodiff.rules import UFUNCS
 from linreg.autodiff.values import lift, record
 
+Axis = int | tuple[int, ...] | None
+
 
 def log(x: Any) -> Any:
     """The natural logarithm of each entry.
+
+    Parameters
+    ----------
+    x : array_like or tape value
+
+    Returns
+    -------
+    ndarray or tape value
 
     Examples
     --------
@@ -23,6 +33,14 @@ def log(x: Any) -> Any:
 def exp(x: Any) -> Any:
     """The exponential of each entry.
 
+    Parameters
+    ----------
+    x : array_like or tape value
+
+    Returns
+    -------
+    ndarray or tape value
+
     Examples
     --------
     >>> from linreg.autodiff import grad
@@ -34,6 +52,14 @@ def exp(x: Any) -> Any:
 
 def sin(x: Any) -> Any:
     """The sine of each entry.
+
+    Parameters
+    ----------
+    x : array_like or tape value
+
+    Returns
+    -------
+    ndarray or tape value
 
     Examples
     --------
@@ -47,6 +73,14 @@ def sin(x: Any) -> Any:
 def abs(x: Any) -> Any:
     """The absolute value of each entry.
 
+    Parameters
+    ----------
+    x : array_like or tape value
+
+    Returns
+    -------
+    ndarray or tape value
+
     Examples
     --------
     >>> from linreg.autodiff import grad
@@ -59,6 +93,14 @@ def abs(x: Any) -> Any:
 def cos(x: Any) -> Any:
     """The cosine of each entry.
 
+    Parameters
+    ----------
+    x : array_like or tape value
+
+    Returns
+    -------
+    ndarray or tape value
+
     Examples
     --------
     >>> from linreg.autodiff import grad
@@ -68,8 +110,18 @@ def cos(x: Any) -> Any:
     return record(UFUNCS[np.cos], x)
 
 
-def sum(x: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+def sum(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """The sum of all the entries, or of those along `axis`.
+
+    Parameters
+    ----------
+    x : array_like or tape value
+    axis, keepdims
+        As in NumPy.
+
+    Returns
+    -------
+    ndarray or tape value
 
     Examples
     --------
@@ -80,8 +132,18 @@ def sum(x: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     return lift(x).sum(axis, keepdims=keepdims)
 
 
-def mean(x: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+def mean(x: Any, axis: Axis = None, *, keepdims: bool = False) -> Any:
     """The mean of all the entries, or of those along `axis`.
+
+    Parameters
+    ----------
+    x : array_like or tape value
+    axis, keepdims
+        As in NumPy.
+
+    Returns
+    -------
+    ndarray or tape value
 
     Examples
     --------

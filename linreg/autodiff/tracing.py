@@ -53,6 +53,16 @@ class Trace:
         swept : int, optional
             Show the adjoints after this many steps of the sweep, from 0 to `n_operations`, and
             highlight the latest step. By default the sweep is complete.
+
+        Returns
+        -------
+        Graph
+            It shows in a notebook.
+
+        Examples
+        --------
+        >>> "<svg" in trace(lambda x: x * x, 3).graph()
+        True
         """
         depths = _depths(self._steps)
         parents = [_parents(step) for step in self._steps]
@@ -79,6 +89,17 @@ def trace(f: Callable[..., Any], *args: Any) -> Trace:
     """Evaluate `f`, sweep backward, and keep every value and adjoint.
 
     The inputs are numbered up to v₀. The operations follow, level by level.
+
+    Parameters
+    ----------
+    f : callable
+        As for `grad`.
+    *args
+        The point at which to evaluate it.
+
+    Returns
+    -------
+    Trace
 
     Examples
     --------

@@ -40,6 +40,15 @@ def grad(f: Callable[..., Any]) -> Callable[..., tuple[Any, ...]]:
 def value_and_grad(f: Callable[..., Any]) -> Callable[..., tuple[float, tuple[Any, ...]]]:
     """Like `grad`, but the function gives ``(value, gradients)`` from one evaluation.
 
+    Parameters
+    ----------
+    f : callable
+        As for `grad`.
+
+    Returns
+    -------
+    callable
+
     Examples
     --------
     >>> value_and_grad(lambda x, y: x * y)(2, 5)
@@ -61,6 +70,10 @@ def primitive(op: Op, name: str = "op") -> Callable[[Any], Any]:
     op : spec.Op
     name : str
         What `trace` calls the step.
+
+    Returns
+    -------
+    callable
 
     Examples
     --------

@@ -41,6 +41,12 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):
         Returns
         -------
         self
+
+        Examples
+        --------
+        >>> from linreg.estimators import LinearRegression
+        >>> LinearRegression().fit([[1], [2], [3]], [2, 4, 6]).coef_.round(3)
+        array([2.])
         """
         return self._fit_targets(X, y, sample_weight, {})
 
@@ -77,6 +83,12 @@ class Regressor(RegressorMixin, BaseEstimator, ABC):
         Returns
         -------
         ndarray of shape (m,), or (m, targets) if ``coef_`` has a row for each target
+
+        Examples
+        --------
+        >>> from linreg.estimators import LinearRegression
+        >>> LinearRegression().fit([[1], [2], [3]], [2, 4, 6]).predict([[5]]).round(3)
+        array([10.])
         """
         check_is_fitted(self)
         return (

@@ -22,6 +22,7 @@ KINDS: dict[str, type[Fit]] = {
 }
 
 
+# Only the file knows its kind. As `Fit`, a type checker would refuse `load(path).predict_interval`.
 def load(path: str | os.PathLike[str]) -> Any:
     """Read a fit that ``fit.save(path)`` wrote. Loading never runs code from the file.
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 from linreg.design import Design, Recipe, build_design
 from linreg.design.design import MemoryDesign
@@ -98,6 +98,10 @@ class Moments:
 
     def __repr__(self) -> str:
         return f"<Moments of {self.n_obs:,} rows>"
+
+
+# What ``sum`` gives, which to a type checker may be its starting zero.
+SummedMoments = Moments | Literal[0]
 
 
 def design_of(first: Any, second: Any, *, intercept: bool, **options: Any) -> Design:

@@ -18,13 +18,37 @@ class Report(ABC):
         return render_text(self._sheet())
 
     def to_html(self) -> str:
-        """An HTML fragment that carries its own styles and takes the page's colours."""
+        """An HTML fragment that carries its own styles and takes the page's colours.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import linreg
+        >>> summary = linreg.ols("mpg ~ wt", linreg.datasets.mtcars()).summary()
+        >>> "<table" in summary.to_html()
+        True
+        """
         return render_html(self._sheet())
 
     _repr_html_ = to_html
 
     def to_markdown(self) -> str:
-        """Markdown, with the terms in a pipe table."""
+        """Markdown, with the terms in a pipe table.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import linreg
+        >>> summary = linreg.ols("mpg ~ wt", linreg.datasets.mtcars()).summary()
+        >>> "| wt" in summary.to_markdown()
+        True
+        """
         return render_markdown(self._sheet())
 
     def to_latex(self, caption: str | None = None, label: str | None = None) -> str:
@@ -36,6 +60,17 @@ class Report(ABC):
             Plain text. The default is the title.
         label : str, optional
             The key for ``\ref``.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import linreg
+        >>> summary = linreg.ols("mpg ~ wt", linreg.datasets.mtcars()).summary()
+        >>> r"\label{tab:cars}" in summary.to_latex(label="tab:cars")
+        True
         """
         return render_latex(self._sheet(), caption, label)
 

@@ -131,7 +131,19 @@ class DescentFit(Fit):
         return narrowed(whole, self._recipe, keep, drop)
 
     def plot(self) -> Figure:
-        """The loss curve. For the residuals, use :func:`linreg.plots.diagnostics`."""
+        """The loss curve. For the residuals, use :func:`linreg.plots.diagnostics`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import linreg
+        >>> fit = linreg.gradient_descent("mpg ~ wt", linreg.datasets.mtcars())
+        >>> fit.plot().axes[0].get_xlabel()
+        'Epoch'
+        """
         from linreg.plots import figure_of, loss_curve
 
         return figure_of(loss_curve(self))

@@ -11,7 +11,7 @@ from linreg.errors import InputError
 from linreg.fit.keywords import by_either_name
 from linreg.fit.ols.notes import report
 from linreg.fit.ols.result import OLSFit
-from linreg.fit.stream import Moments, design_of
+from linreg.fit.stream import SummedMoments, design_of
 from linreg.inference.goodness import r_squared
 from linreg.inference.sandwich import Choice, CovarianceName, estimate_covariance
 from linreg.solve.lstsq.solve import least_squares
@@ -19,7 +19,7 @@ from linreg.solve.lstsq.solve import least_squares
 
 @by_either_name
 def ols(
-    formula_or_X: Formula | Predictors | Moments,
+    formula_or_X: Formula | Predictors | SummedMoments,
     y: Column | Table | None = None,
     *,
     data: Table | None = None,
