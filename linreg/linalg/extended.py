@@ -71,6 +71,15 @@ def product_terms(a: Expansion, b: Expansion) -> list[Floats]:
     return [term for x in a for y in b for term in two_product(x, y)]
 
 
+def divide(numerator: Floats, denominator: Floats) -> Floats:
+    """The elementwise quotient of two expansions, by long division, a float at a time."""
+    rest, digits = numerator, []
+    for _ in numerator:
+        digits.append(rest[0] / denominator[0])
+        rest = add([*rest, *product_terms(denominator, [-digits[-1]])], len(numerator))
+    return add(digits, len(numerator))
+
+
 class Cut(NamedTuple):
     """``slices[i]`` comes from ``rests[i]``, whose size is ``norms[i]``. One more rest is left."""
 

@@ -15,6 +15,7 @@ from linreg.design.matrix import Matrix
 from linreg.linalg.coordinates import Coordinates
 from linreg.linalg.extended import (
     add,
+    divide,
     matmul,
     parts_for,
     product_terms,
@@ -104,15 +105,10 @@ class PreciseOperator(Operator):
         return raw
 
     def _raw_means(self) -> Floats:
-        """Divide the sums by the total weight, a float's worth of digits at a time."""
         ones = np.zeros((1, self.size + 2, 1))
         ones[0, 0] = 1.0
         sums = self._raw_times(ones)
-        weight, rest, digits = sums[:, 0], sums[:, 1:, 0], []
-        for _ in range(self._parts):
-            digits.append(rest[0] / weight[0])
-            rest = add([*rest, *product_terms(weight, [-digits[-1]])], self._parts)
-        return add(digits, self._parts)[:, None]
+        return divide(add(list(sums[:, 1:, 0]), self._parts), sums[:, 0])[:, None]
 
 
 class PreciseGramOperator(PreciseOperator):
