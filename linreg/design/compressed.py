@@ -30,7 +30,7 @@ def is_mostly_levels(n_dummies: int, n_predictors: int) -> bool:
 
 
 def compressed(matrix: Matrix) -> Compressed:
-    """``[X, y]'`` on the rows in use, in new arrays of floats."""
+    """``[X, y]'`` on the rows in use, in new arrays of floats, with sorted indices."""
     from scipy.sparse import vstack
 
     rows = slice(None) if matrix.kept is None else matrix.kept
@@ -69,9 +69,12 @@ def with_data(pattern: Compressed, data: Floats) -> Compressed:
 
 
 def with_rows(columns: Compressed, replaced: Integers, values: Floats) -> Compressed:
-    """A copy in which the rows ``replaced`` hold ``values``."""
+    """With ``values`` in the rows ``replaced``: in place, if all their entries are stored."""
     from scipy.sparse import vstack
 
+    if (np.diff(columns.indptr)[replaced] == columns.shape[1]).all():
+        columns.data[columns.indptr[replaced, None] + np.arange(columns.shape[1])] = values
+        return columns
     order = np.arange(columns.shape[0])
     order[replaced] = len(order) + np.arange(len(replaced))
     return vstack([columns, from_dense(values)], format="csr")[order]
@@ -90,5 +93,5 @@ def _part(piece: Numbers | Indicators, rows: Any) -> tuple[Compressed, Integers]
         ]
     columns = np.arange(piece.columns.start, piece.columns.stop)
     if isinstance(piece, SparseNumbers):
-        return piece.stored(rows).T.tocsr(), columns
+        return (piece.values if isinstance(rows, slice) else piece.stored(rows)).T.tocsr(), columns
     return from_dense(piece.rows(rows).T), columns

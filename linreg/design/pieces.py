@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linreg.arrays import Floats, Integers, Rows
+from linreg.caching import cached
 from linreg.design.double_double import Real
 
 # Columns up to this long (8 kB) stay in the L1 cache, in whatever order they are read.
@@ -48,12 +49,16 @@ class Numbers:
 
 
 class SparseNumbers(Numbers):
-    """``values`` is a SciPy CSR array. Only the rows that are asked for are made dense."""
+    """``values`` is a SciPy CSR or CSC array. Only the rows that are asked for are made dense."""
 
     values: Any
 
+    @cached
+    def _by_rows(self) -> Any:
+        return self.values.tocsr()
+
     def stored(self, rows: Rows) -> Any:
-        return self.values if isinstance(rows, slice) and rows == slice(None) else self.values[rows]
+        return self._by_rows[rows]
 
     def rows(self, rows: Rows) -> NDArray[Any]:
         return self.stored(rows).toarray()

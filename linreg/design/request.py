@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence, Sized
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,7 +100,7 @@ class Request(NamedTuple):
             named = taken.union(self.formula.columns if self.formula else ())
             headless = filter(_HEADLESS.fullmatch, table.names)
             taken |= {_blank(table, name) for name in headless if name not in named}
-        return tuple(name for name in table.names if name not in taken)
+        return tuple(filterfalse(taken.__contains__, table.names))
 
 
 def cluster_roles(cluster: Any) -> dict[str, Any]:
@@ -141,7 +142,7 @@ def _are_names(values: Sequence[Any], table: Table) -> bool:
 
 
 def _powers(names: tuple[str, ...], degree: int) -> tuple[Product, ...]:
-    products: list[Product] = [(name,) for name in names]
+    products: list[Product] = list(zip(names))
     for k in range(2, degree + 1):
         products += [(Call(OPERATORS["Pow"], (n, Constant(k)), f"{quoted(n)}^{k}"),) for n in names]
     return tuple(products)

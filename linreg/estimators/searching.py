@@ -34,7 +34,11 @@ class _Search(Regressor):
     cv: CV
 
     def fit(
-        self, X: Predictors, y: Values, sample_weight: Values | float | None = None, **params: Any
+        self,
+        X: Predictors,
+        y: Values,
+        sample_weight: Values | float | None = None,
+        **params: object,
     ) -> Self:
         """Choose the penalty, and fit all the rows with it.
 
@@ -49,6 +53,12 @@ class _Search(Regressor):
         Returns
         -------
         self
+
+        Examples
+        --------
+        >>> from linreg.estimators import RidgeCV
+        >>> RidgeCV(alphas=[0.1, 10]).fit([[1], [2], [3], [4]], [2, 4, 6, 8]).alpha_
+        0.1
         """
         if not params:
             return self._fit_targets(X, y, sample_weight, {})

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from itertools import chain
 from typing import Any, cast
 
 from numpy.typing import NDArray
@@ -71,7 +72,7 @@ class Recipe:
 
     @cached
     def variables(self) -> tuple[Variable, ...]:
-        return tuple(dict.fromkeys([variable for term in self.products for variable in term]))
+        return tuple(dict.fromkeys(chain.from_iterable(self.products)))
 
     @cached
     def _plain_columns(self) -> tuple[str, ...]:

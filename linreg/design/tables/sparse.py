@@ -17,17 +17,18 @@ from linreg.errors import InputError
 
 
 class SparseTable(ArrayTable):
-    """Holds its own CSR copy, with duplicate entries added up and stored zeros dropped."""
+    """Holds its own CSC or CSR copy, with duplicate entries added up and stored zeros dropped."""
 
     def __init__(self, matrix: Any, names: Sequence[str] | None = None) -> None:
-        from scipy.sparse import csr_array
+        from scipy.sparse import csc_array, csr_array
 
         if not is_real(matrix.dtype) or matrix.ndim != 2:
             raise InputError(
                 "A sparse matrix must hold real numbers in 2 dimensions, but this one holds "
                 f"{matrix.dtype} in the shape {matrix.shape}."
             )
-        rows = csr_array(matrix, copy=matrix.format == "csr")
+        # Penalised fits read by columns and all else by rows, so neither form is converted yet.
+        rows = (csc_array if matrix.format == "csc" else csr_array)(matrix, copy=True)
         rows.sum_duplicates()
         rows.eliminate_zeros()
         super().__init__(rows, names)
@@ -45,7 +46,7 @@ def flawed_columns(rows: Any) -> Iterator[tuple[int, NDArray[Any], Integers]]:
     """Each column that holds NaN or infinity, its values in the rows that do, and those rows."""
     if np.isfinite(rows.data).all():
         return
-    columns, values = rows.tocsc(), np.zeros((rows.shape[0], 1))
+    columns, values = rows.tocsc(copy=True), np.zeros((rows.shape[0], 1))
     columns.data[np.isfinite(columns.data)] = 0
     columns.eliminate_zeros()
     for position in np.flatnonzero(np.diff(columns.indptr)).tolist():

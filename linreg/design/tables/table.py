@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from linreg.caching import cached
 from linreg.design.double_double import Real
 from linreg.design.tables.columns import is_real, read_column
 from linreg.design.tables.labels import Column, Labels, as_numbers, listed
@@ -33,14 +34,18 @@ class Table:
         self, keys: Iterable[Any], n_rows: int, fetch: Callable[[Any], Any], index: Any = None
     ) -> None:
         self.names = tuple(map(tidy_name, keys))
-        self.positions: dict[str, int] = {}
-        for position, name in enumerate(self.names):
-            self.positions[name] = _REPEATED if name in self.positions else position
         self.n_rows, self.index = n_rows, index
         self._fetch = fetch
         self._columns: dict[str, Column] = {}
         # While these live, pandas copies a column before it writes to it.
         self.owners: list[Any] = []
+
+    @cached
+    def positions(self) -> dict[str, int]:
+        positions: dict[str, int] = {}
+        for position, name in enumerate(self.names):
+            positions[name] = _REPEATED if name in positions else position
+        return positions
 
     @staticmethod
     def of(columns: Mapping[str, Column], n_rows: int) -> Table:
@@ -104,7 +109,6 @@ class ArrayTable(Table):
         super().__init__((), array.shape[0], array.T.__getitem__)
         # These names are tidy and distinct already, and there may be a million.
         self.names = tuple([f"x{j + 1}" for j in range(array.shape[1])] if names is None else names)
-        self.positions = dict(zip(self.names, range(len(self.names)), strict=True))
         self._array = array
 
     def non_numeric(self, names: Sequence[str]) -> list[str]:

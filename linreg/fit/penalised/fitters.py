@@ -18,7 +18,7 @@ from linreg.fit.penalised.conversions import explaining_alpha
 from linreg.fit.penalised.notes import aliasing_notes, edge_notes
 from linreg.fit.penalised.penalty_factors import PenaltyFactor, factors_of
 from linreg.fit.penalised.result import PenalisedFit
-from linreg.fit.stream import Moments, design_of
+from linreg.fit.stream import SummedMoments, design_of
 from linreg.solve.enet.cv import ErrorCurve, Rule, cross_validate, splits_of_folds
 from linreg.solve.enet.folds import Folds
 from linreg.solve.enet.regression import Regression, regression_of
@@ -49,7 +49,7 @@ class Search(NamedTuple):
 @by_either_name
 @explaining_alpha
 def lasso(
-    formula_or_X: Formula | Predictors | Moments,
+    formula_or_X: Formula | Predictors | SummedMoments,
     y: Column | Table | None = None,
     penalty: float | None = None,
     *,
@@ -116,7 +116,7 @@ def lasso(
 @by_either_name
 @explaining_alpha
 def ridge(
-    formula_or_X: Formula | Predictors | Moments,
+    formula_or_X: Formula | Predictors | SummedMoments,
     y: Column | Table | None = None,
     penalty: float | None = None,
     *,
@@ -180,7 +180,7 @@ def ridge(
 @by_either_name
 @explaining_alpha
 def elastic_net(
-    formula_or_X: Formula | Predictors | Moments,
+    formula_or_X: Formula | Predictors | SummedMoments,
     y: Column | Table | None = None,
     penalty: float | None = None,
     *,
@@ -245,7 +245,7 @@ def elastic_net(
 
 
 def _fit(
-    first: Formula | Predictors | Moments,
+    first: Formula | Predictors | SummedMoments,
     second: Column | Table | None,
     data: Table | None,
     weights: Column | None,

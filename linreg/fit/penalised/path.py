@@ -14,7 +14,7 @@ from linreg.fit.notes import announced
 from linreg.fit.penalised.conversions import explaining_alpha
 from linreg.fit.penalised.notes import aliasing_notes
 from linreg.fit.penalised.penalty_factors import PenaltyFactor, factors_of
-from linreg.fit.stream import Moments, design_of
+from linreg.fit.stream import SummedMoments, design_of
 from linreg.progress import Progress
 from linreg.solve.enet.grid import default_grid
 from linreg.solve.enet.regression import regression_of
@@ -128,7 +128,7 @@ class PenaltyPath:
 @by_either_name
 @explaining_alpha
 def penalty_path(
-    formula_or_X: Formula | Predictors | Moments,
+    formula_or_X: Formula | Predictors | SummedMoments,
     y: Column | Table | None = None,
     *,
     data: Table | None = None,

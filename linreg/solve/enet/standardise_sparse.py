@@ -7,7 +7,14 @@ import math
 import numpy as np
 
 from linreg.arrays import Floats, Integers
-from linreg.design.compressed import Compressed, compressed, low_parts, with_data, with_rows
+from linreg.design.compressed import (
+    Compressed,
+    compressed,
+    from_dense,
+    low_parts,
+    with_data,
+    with_rows,
+)
 from linreg.design.matrix import Matrix
 from linreg.linalg.coordinates import Coordinates
 from linreg.linalg.extended import add, product_terms, unit_scales
@@ -24,8 +31,8 @@ def from_sparse(matrix: Matrix, slices: int, centred: bool, left_out: Integers) 
     own, roots, columns = shifted.own, shifted.roots, shifted.columns
     total = roots @ roots
     weighted = columns.data if matrix.weights is None else columns.data * roots[columns.indices]
-    offsets = shifted.means(columns.data) * centred
-    squares = _reduced(np.add, columns, np.square(weighted))
+    offsets = shifted.means * centred
+    squares = shifted.mean_squares * total
     lengths = np.sqrt(np.maximum(squares - total * offsets**2, 0.0))
     means = offsets * math.sqrt(total)
 
@@ -41,7 +48,8 @@ def from_sparse(matrix: Matrix, slices: int, centred: bool, left_out: Integers) 
     kept = np.append(used, len(varying))
 
     inverse = np.reciprocal(np.where(lengths, lengths, np.inf))
-    scaled = with_data(columns, weighted * inverse.repeat(np.diff(columns.indptr)))
+    scaled = with_data(columns, inverse.repeat(np.diff(columns.indptr)))
+    scaled.data *= weighted
     # The products and the means each have an error, in proportion to the uncentred lengths.
     error = 2 * PRODUCT_ERROR * max((squares * inverse**2)[kept].max(), 1.0)
     rounded = SparseOperator(scaled[kept], (means * inverse)[kept], roots / math.sqrt(total), error)
@@ -66,6 +74,11 @@ class _Shifted:
 
     Only a column whose mean is larger than its deviation is shifted. Such a column fills rows
     that hold over half of the weight, so little is lost by storing it whole.
+
+    Attributes
+    ----------
+    means, mean_squares
+        Weighted, of each column as it is stored.
     """
 
     def __init__(self, matrix: Matrix, centred: bool) -> None:
@@ -77,12 +90,13 @@ class _Shifted:
         )
         self._shares = self.roots**2 / (self.roots @ self.roots)
 
-        exponents = np.frexp(_reduced(np.maximum, columns, np.abs(columns.data)))[1].clip(
-            -1000, 1000
-        )
+        # An empty column's power of two is 1, and a subnormal one's must not overflow.
+        largest = _reduced(np.maximum, columns, np.abs(columns.data))
+        exponents = np.frexp(largest)[1].clip(np.finfo(float).minexp)
         columns.data *= np.ldexp(1.0, -exponents).repeat(np.diff(columns.indptr))
-        shift = self.means(columns.data) * centred
-        full = 2 * shift**2 > self.means(np.square(columns.data))
+        self.means, self.mean_squares = self._moments(columns)
+        shift = self.means * centred
+        full = 2 * shift**2 > self.mean_squares
         lows = low_parts(matrix)
         full[list(lows)] = True
         shift[~full] = 0.0
@@ -95,17 +109,17 @@ class _Shifted:
             row = self._full.searchsorted(column)
             low = self._low[row] + np.ldexp(low, -exponents[column])
             values[row], self._low[row] = two_sum(values[row], low)
-        if len(values):
-            self.columns = with_rows(columns, self._full, values)
+        self.columns = with_rows(columns, self._full, values)
+        self.means[full], self.mean_squares[full] = self._moments(from_dense(values))
         self.own = Coordinates(
             np.append(0.0, shift), np.append(0, exponents).astype(np.int32), plain.weight_exponent
         )
 
-    def means(self, data: Floats) -> Floats:
-        """The weighted mean of each column, if these were its entries."""
-        if self._weighted:
-            return _reduced(np.add, self.columns, data * self._shares[self.columns.indices])
-        return _reduced(np.add, self.columns, data) / len(self._shares)
+    def _moments(self, columns: Compressed) -> Floats:
+        data = columns.data
+        weighted = data * self._shares[columns.indices] if self._weighted else data
+        sums = [_reduced(np.add, columns, terms) for terms in (weighted, weighted * data)]
+        return np.divide(sums, 1 if self._weighted else len(self._shares))
 
     def exactly(self, kept: Integers, units: Floats) -> tuple[Compressed, list[Floats]]:
         """The ones and those columns, weighted and times ``units``: a pattern and an expansion."""
