@@ -29,7 +29,7 @@ def parse() -> argparse.Namespace:
 def main() -> None:
     options = parse()
     chosen = [case for case in CASES if re.search(options.filter, case.name)]
-    chosen = [case for case in chosen if case.target or not options.targets]
+    chosen = [case for case in chosen if case.target or case.budget or not options.targets]
     if not chosen:
         sys.exit(f"No job matches {options.filter!r}. A name reads like {CASES[0].name!r}.")
     matplotlib.use("agg")

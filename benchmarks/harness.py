@@ -35,6 +35,7 @@ class Case(NamedTuple):
     build: Callable[[Data], Race]
     correlation: float
     target: float | None
+    budget: float | None
 
     @property
     def name(self) -> str:
@@ -42,7 +43,10 @@ class Case(NamedTuple):
 
     def race(self, shrink: int) -> Race:
         n, d = (max(size // shrink, min(size, SMALL[0])) for size in self.shape)
-        n = max(n, min(self.shape[0], 2 * d))  # Tall data stays tall.
+        if self.shape[0] > self.shape[1]:
+            n = max(n, min(self.shape[0], 2 * d))  # Tall data stays tall.
+        else:
+            d = max(d, min(self.shape[1], 3 * n))
         return self.build(Data(self.interface, n, d, self.correlation))
 
 
@@ -55,23 +59,29 @@ def case(
     shapes: Sequence[tuple[int, int]] = (SMALL, LARGE),
     correlation: float = 0.0,
     target: float | None = None,
+    budget: float | None = None,
 ) -> Callable[[Callable[[Data], Race]], Callable[[Data], Race]]:
     """Time the decorated function's race through each of these interfaces, at each shape."""
 
     def register(build: Callable[[Data], Race]) -> Callable[[Data], Race]:
         for shape in shapes:
-            CASES.extend(Case(feature, i, shape, build, correlation, target) for i in interfaces)
+            for interface in interfaces:
+                CASES.append(Case(feature, interface, shape, build, correlation, target, budget))
         return build
 
     return register
 
 
-def best_time(call: Call | R) -> tuple[float, Sequence[Any]]:
-    """The quickest of several runs, and the answer."""
+def best_time(call: Call | R, rehearsal: Call | R) -> tuple[float, Sequence[Any] | None]:
+    """The quickest of several runs, and the answer, which is None if the call was stopped.
+
+    The ``rehearsal``, on few rows, keeps imports and compilation out of a call timed only once.
+    """
+    if isinstance(call, R):
+        return call.best_time(rehearsal)
+    rehearsal()
     gc.collect()
     time.sleep(PAUSE_SECONDS)
-    if isinstance(call, R):
-        return call.best_time()
     times: list[float] = []
     while needs_another_run(times):
         start = time.perf_counter()
@@ -88,21 +98,18 @@ def disagreement(found: Any, expected: Any) -> float:
 
 
 def run(case: Case, shrink: int) -> Timing:
-    # A rehearsal on few rows keeps imports and compilation out of a call that is timed only once.
-    rehearsal = case.race(shrink=max(case.shape))
-    for call in (rehearsal.ours, *rehearsal.peers.values()):
-        if not isinstance(call, R):
-            call()
-
-    race = case.race(shrink)
-    seconds, ours = best_time(race.ours)
-    peers = {}
+    race, rehearsal = case.race(shrink), case.race(shrink=max(case.shape))
+    seconds, ours = best_time(race.ours, rehearsal.ours)
+    peers, stopped = {}, []
     for tool, call in race.peers.items():
         if isinstance(call, R) and not call.is_installed():
             continue
-        peers[tool], theirs = best_time(call)
+        peers[tool], theirs = best_time(call, rehearsal.peers[tool])
+        if theirs is None:
+            stopped.append(tool)
+            continue
         pairs = zip(theirs, ours[: len(theirs)], strict=True)
-        error = np.max([disagreement(race.view(a), race.view(b)) for a, b in pairs])
+        error = np.max([disagreement(race.view(a), race.view(b)) for a, b in pairs], initial=0)
         if not error <= race.tolerance:
             raise ValueError(f"{tool} differs from linreg by {error:.1e}.")
-    return Timing(case.feature, case.name, seconds, peers, case.target)
+    return Timing(case.feature, case.name, seconds, peers, case.target, case.budget, stopped)

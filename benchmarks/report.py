@@ -19,8 +19,8 @@ from benchmarks.timing import GOAL, Timing
 
 RESULTS = Path(__file__).with_name("results.json")
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
-PACKAGES = "numpy scipy pandas polars dask statsmodels scikit-learn pyfixest celer skglm torch"
-R_PACKAGES = {"R": "base", "glmnet": "glmnet", "clubSandwich": "clubSandwich"}
+PACKAGES = "numpy scipy pandas polars dask statsmodels scikit-learn pyfixest skglm torch"
+R_PACKAGES = {"R": "base"} | {p: p for p in ("glmnet", "fixest", "clubSandwich", "emmeans")}
 # So many gains and losses fit on the first screen.
 HEADLINES = 5
 
@@ -34,20 +34,28 @@ def ms(seconds: float) -> str:
 
 
 def speed(timing: Timing) -> str:
-    if not timing.peers:
-        return "no peer"
-    text = f"{timing.speed:.0f}x" if timing.speed >= 10 else f"{timing.speed:.2f}x"
+    ratio = f"{timing.speed:.0f}x" if timing.speed >= 10 else f"{timing.speed:.2f}x"
+    text = ratio if timing.peers else "no peer"
+    if timing.stopped and len(timing.stopped) == len(timing.peers):
+        text = f"over {ratio}"
     if timing.target:
-        verdict = "met" if timing.speed >= timing.target else "**missed**"
-        text += f"; target {timing.target:g}x {verdict}"
+        text += f"; target {timing.target:g}x {verdict(timing.speed >= timing.target)}"
+    if timing.budget:
+        text += f"; target {timing.budget:g} s {verdict(timing.seconds <= timing.budget)}"
     return text
+
+
+def verdict(met: bool) -> str:
+    return "met" if met else "**missed**"
 
 
 def table(timings: Iterable[Timing]) -> str:
     lines = ["| Job | linreg, ms | Peers, ms | Speed |", "| --- | --- | --- | --- |"]
     for timing in timings:
         peers = sorted(timing.peers.items(), key=lambda peer: peer[1])
-        others = "; ".join(f"{tool} {ms(seconds)}" for tool, seconds in peers)
+        others = "; ".join(
+            f"{tool} {'over ' * (tool in timing.stopped)}{ms(seconds)}" for tool, seconds in peers
+        )
         lines.append(f"| {timing.name} | {ms(timing.seconds)} | {others} | {speed(timing)} |")
     return "\n".join(lines)
 
@@ -77,8 +85,8 @@ def overview(timings: Sequence[Timing]) -> str:
 
 def results_text(timings: Sequence[Timing], machine: Sequence[str]) -> str:
     """Each job stands in one section."""
-    targets = [timing for timing in timings if timing.target]
-    quick = [timing for timing in timings if timing.is_fast_enough and not timing.target]
+    targets = [timing for timing in timings if timing.target or timing.budget]
+    quick = [timing for timing in timings if timing.is_fast_enough and timing not in targets]
     slow = ranked(timing for timing in timings if timing not in targets + quick)
     losses = [timing for timing in slow if timing.time_lost > 0][:HEADLINES]
     gains = [timing for timing in reversed(slow) if timing.time_lost < 0][:HEADLINES]

@@ -9,5 +9,6 @@ from benchmarks.cases import (  # noqa: F401
     least_squares,
     methods,
     penalised,
+    plots,
     sparse,
 )

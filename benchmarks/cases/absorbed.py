@@ -41,6 +41,12 @@ def panel(n: int, d: int, firms: str) -> pd.DataFrame:
     return pd.DataFrame(X | {"y": y, "worker": worker, "year": year, "firm": firm})
 
 
+def fixest(formula: str, table: pd.DataFrame, vcov: str) -> R:
+    frame = ", ".join(f"{n} = as.integer({n})" if table[n].dtype.kind == "i" else n for n in table)
+    job = f"f <- feols({formula}, rows, {vcov}, notes = FALSE, nthreads = 0); list(coef(f), se(f))"
+    return R("fixest", job, dict(table.items()), setup=f"rows <- data.frame({frame})")
+
+
 def absorbed(effects: str, firms: str, data: Data) -> Race:
     table = panel(*data.values.shape, firms)
     formula = f"y ~ {' + '.join(data.names)} | {effects}"
@@ -53,20 +59,40 @@ def absorbed(effects: str, firms: str, data: Data) -> Race:
         fit = pyfixest.feols(formula, table, vcov={"CRV1": "worker"}, demeaner=demeaner)
         return [fit.coef(), fit.se()]
 
-    # R builds its data frame once, in the first run, and only the quickest run counts.
-    frame = ", ".join(f"{n} = as.integer({n})" if table[n].dtype.kind == "i" else n for n in table)
-    in_r = (
-        f'if (!exists("rows")) rows <<- data.frame({frame}); '
-        f"f <- feols({formula}, rows, ~worker, notes = FALSE, nthreads = 0); list(coef(f), se(f))"
-    )
     peers = {
-        "fixest": R("fixest", in_r, dict(table.items())),
-        "pyfixest, projections": partial(python_peer, pyfixest.MapDemeaner()),
+        "fixest": fixest(formula, table, "~worker"),
         "pyfixest, LSMR": partial(python_peer, pyfixest.LsmrDemeaner()),
     }
+    # On weakly connected firms this solver is far the slowest, and Python cannot stop it.
+    if firms == "random":
+        peers["pyfixest, projections"] = partial(python_peer, pyfixest.MapDemeaner())
     # The peers stop early on weakly connected levels.
     return Race(ours, peers, tolerance=1e-4)
 
 
 for name, design in DESIGNS.items():
     case(f"absorbing {name}", ["formula"], [(1_000_000, 5)], target=2)(partial(absorbed, *design))
+
+
+@case("ols with a factor of 4,900 levels and type II anova", ["formula"], [(25_000, 3)], budget=2)
+def long_factor(data: Data) -> Race:
+    """The peers absorb the factor, so only the slopes are compared, and they make no ANOVA."""
+    random, count = np.random.default_rng(0), data.n * 4_900 // 25_000
+    g = random.permutation(data.n) % count
+    y = data.response + 2 * random.normal(size=count)[g]
+    table, slopes = pd.DataFrame(data.values, columns=data.names).assign(y=y, g=g), data.names
+    formula = f"y ~ {' + '.join(slopes)}"
+
+    def ours() -> list[Any]:
+        fit = linreg.ols(f"{formula} + C(g)", table)
+        return [fit.coef[slopes], fit.std_errors[slopes], fit.anova(type=2)]
+
+    def python_peer() -> list[Any]:
+        fit = pyfixest.feols(f"{formula} | g", table, vcov="iid")
+        return [fit.coef(), fit.se()]
+
+    peers = {
+        "fixest, factor absorbed": fixest(f"{formula} | g", table, '"iid"'),
+        "pyfixest, factor absorbed": python_peer,
+    }
+    return Race(ours, peers)

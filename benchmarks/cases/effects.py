@@ -9,11 +9,11 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import linreg
-from benchmarks.data import Data
+from benchmarks.data import LARGE, Data
 from benchmarks.harness import Race, case
 from benchmarks.r import R
 
-SHAPES = [(1_000, 2), (1_000_000, 2)]
+SHAPES = [(1_000, 2), (LARGE[0], 2)]
 FORMULA = "y ~ g * x1 + x2"
 
 
@@ -23,9 +23,10 @@ def _errors(table: Any) -> list[Any]:
 
 def _emmeans(data: Data, call: str) -> R:
     inputs = {"y": data.response, "x1": data.values[:, 0], "x2": data.values[:, 1]}
-    fit = f"d <- data.frame(y, x1, x2, g = factor(k)); fit <- lm({FORMULA}, d)"
-    job = f"{fit}; list(summary(suppressMessages({call}), infer = TRUE)$SE)"
-    return R("emmeans", job, inputs | {"k": data.levels})
+    job = f"fit <- lm({FORMULA}, d); list(summary(suppressMessages({call}), infer = TRUE)$SE)"
+    return R(
+        "emmeans", job, inputs | {"k": data.levels}, "d <- data.frame(y, x1, x2, g = factor(k))"
+    )
 
 
 @case("ols and estimate", ["formula"], SHAPES)

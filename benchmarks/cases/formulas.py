@@ -5,10 +5,10 @@ from __future__ import annotations
 import statsmodels.formula.api as smf
 
 import linreg
-from benchmarks.data import Data
+from benchmarks.data import LARGE, Data
 from benchmarks.harness import Race, case
 
-SHAPES = [(1_000, 2), (1_000_000, 2)]
+SHAPES = [(1_000, 2), (LARGE[0], 2)]
 
 
 def race(data: Data, ours: str, theirs: str) -> Race:

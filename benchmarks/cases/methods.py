@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import io
 import tempfile
 from pathlib import Path
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import statsmodels.api as sm
+import statsmodels.formula.api as smf
 from sklearn.linear_model import Ridge
+from statsmodels.iolib.summary2 import summary_col
 from statsmodels.stats.diagnostic import het_breuschpagan
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 from statsmodels.stats.stattools import durbin_watson, jarque_bera
@@ -27,6 +27,13 @@ def predict(data: Data) -> Race:
         lambda: [collected(fit.predict(data.X))],
         {"scikit-learn": lambda: [model.predict(data.numbers()[0])]},
     )
+
+
+@case("predict with unseen levels averaged", ["formula"])
+def unseen(data: Data) -> Race:
+    """The fit lacks one level of the twenty. No peer averages the others for it."""
+    fit = linreg.ols(data.formula, data.X[data.levels > 0])
+    return Race(lambda: [fit.predict(data.X, unseen="average")], {})
 
 
 @case("predict_interval")
@@ -103,15 +110,17 @@ def summary(data: Data) -> Race:
     )
 
 
-@case("ols and plot to PNG", ["pandas"])
-def plot(data: Data) -> Race:
-    def draw() -> list[Any]:
-        figure = data.fit(linreg.ols).plot()
-        figure.savefig(io.BytesIO(), format="png")
-        plt.close(figure)
+@case("table of three fits", ["formula"], [SMALL])
+def table(data: Data) -> Race:
+    formulas = ["y ~ x1", "y ~ x1 + x2", data.formula]
+    ours = [linreg.ols(formula, data.X) for formula in formulas]
+    theirs = [smf.ols(formula, data.X).fit() for formula in formulas]
+
+    def statsmodels() -> list[Any]:
+        str(summary_col(theirs))
         return []
 
-    return Race(draw, {})
+    return Race(lambda: [str(linreg.table(ours))], {"statsmodels": statsmodels})
 
 
 @case("save and load", ["formula"], [SMALL])

@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-import celer
 import numpy as np
 from sklearn import linear_model
 from sklearn.model_selection import KFold
@@ -47,6 +46,27 @@ def lasso(data: Data) -> Race:
     return one_penalty(data, model, linreg.lasso, LOOSE, penalty=2 * ALPHA)
 
 
+@case("lasso with penalty_factor")
+def penalty_factors(data: Data) -> Race:
+    """scikit-learn has no such option, so its user divides each column by its factor."""
+    columns = data.numbers()[0].shape[1]
+    factors = np.ones(columns)
+    factors[-2:] = 0.5, 1.5
+    options = {"penalty_factor": dict(zip(data.names[-2:], factors[-2:], strict=True))}
+
+    def peer() -> list[Any]:
+        X, y = data.numbers()
+        model = linear_model.Lasso(ALPHA, precompute=True, copy_X=False)
+        model.fit(np.asarray(X) / factors, y)
+        return [np.append(model.intercept_, model.coef_ / factors)]
+
+    return Race(
+        lambda: [data.fit(linreg.lasso, penalty=2 * ALPHA, standardize=False, **options).coef],
+        {"scikit-learn": peer},
+        LOOSE,
+    )
+
+
 @case("elastic_net")
 def elastic_net(data: Data) -> Race:
     model = linear_model.ElasticNet(ALPHA, precompute=True)
@@ -71,25 +91,23 @@ def glmnet(data: Data, call: str, alphas: Any) -> R:
 @case("lasso path")
 def path(data: Data) -> Race:
     """Paths are compared by their objective, which a loose solver gets nearer than the slopes."""
-    alphas, (X, y) = alphas_for(data), centred(data)
+    alphas = alphas_for(data)
+    triangle = np.linalg.qr(np.column_stack(centred(data)), mode="r")
 
     def objective(slopes: Any) -> Any:
         slopes = np.reshape(slopes, (len(alphas), -1))
-        squares = np.array([np.mean((y - X @ w) ** 2) for w in slopes])
-        return squares + 2 * alphas * np.abs(slopes).sum(axis=1)
+        residuals = triangle[:, -1] - slopes @ triangle[:, :-1].T
+        return (residuals**2).sum(axis=1) / data.n + 2 * alphas * np.abs(slopes).sum(axis=1)
 
     def ours() -> list[Any]:
         found = data.fit(linreg.penalty_path, penalties=2 * alphas, standardize=False)
         return [found.coef.to_numpy()[:, 1:]]
 
-    def peer(solver: Any, **options: Any) -> list[Any]:
-        return [solver(*centred(data), alphas=alphas, **options)[1].T]
+    def peer() -> list[Any]:
+        return [linear_model.lasso_path(*centred(data), alphas=alphas, copy_X=False)[1].T]
 
     # On wide data scikit-learn takes a minute.
-    if is_tall(data):
-        peers = {"scikit-learn": partial(peer, linear_model.lasso_path, copy_X=False)}
-    else:
-        peers = {"celer": partial(peer, celer.celer_path, pb="lasso")}
+    peers = {"scikit-learn": peer} if is_tall(data) else {}
     return Race(ours, peers, LOOSE, objective)
 
 
