@@ -15,12 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linreg.arrays import Integers
+from linreg.design.matrix import task_slices
 from linreg.threads import in_threads
 
 # Rows in one sum. With more, a change to one value is sooner lost in the sum's rounding.
 SUMMED_ROWS = 2**10
-# Rows in one thread's task, which takes a millisecond or more: well above the cost of a hand-over.
-TASK_ROWS = 2**17
 # Short rows are laid end to end up to this length, since NumPy is quick only in long loops.
 LOOP_LENGTH = 2**8
 
@@ -49,10 +48,11 @@ def flawed_rows(array: NDArray[Any]) -> Integers:
 def scan(arrays: Sequence[NDArray[Any]]) -> list[Scan]:
     """Scan 2-D arrays of one length."""
 
-    def task(start: int) -> list[Scan]:
-        return [_scan_rows(array[start : start + TASK_ROWS], start) for array in arrays]
+    def task(rows: slice) -> list[Scan]:
+        return [_scan_rows(array[rows], rows.start) for array in arrays]
 
-    tasks = in_threads(task, range(0, max([1, *map(len, arrays)]), TASK_ROWS))
+    n_rows, cells = max([1, *map(len, arrays)]), sum(array.size for array in arrays)
+    tasks = in_threads(task, task_slices(n_rows, cells))
     return [
         Scan(np.concatenate([s.flawed for s in scans]), hash(tuple(s.fingerprint for s in scans)))
         for scans in zip(*tasks, strict=True)

@@ -85,5 +85,9 @@ def _numbered(values: NDArray[Any]) -> tuple[Integers, Levels]:
             return whole_range.compacted()
     from pandas import factorize
 
-    codes, distinct = factorize(values, sort=True)
-    return codes, (distinct,)
+    codes, distinct = factorize(values)
+    # Unlike pandas' own, this sort takes linear time on levels that are mostly in order already.
+    order = distinct.argsort(kind="stable")
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order))
+    return ranks[codes], (distinct[order],)

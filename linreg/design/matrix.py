@@ -52,6 +52,13 @@ class Block(NamedTuple):
     low: Floats | None
     weights: Floats | None
 
+    def gram(self) -> Floats:
+        """``values.T @ values``, through the spare columns that `Matrix.read` leaves after them."""
+        width, padded = self.values.shape[1], self.values.base
+        assert padded is not None
+        padded[:, width:] = 0.0
+        return np.asarray(padded.T.dot(padded)[:width, :width])
+
 
 class Source(Protocol):
     """Rows in memory, or in partitions that are read again on each call."""
@@ -163,10 +170,12 @@ class Matrix:
     ) -> Iterator[Result]:
         """Call ``work`` on runs of blocks that together cover each row once, in threads."""
         blocks = self._blocks(cells)
-        count = TASK_MULTIPLE * math.ceil(len(blocks) / (TASK_MULTIPLE * BLOCKS_PER_TASK))
-        count = min(count, len(blocks) // MIN_TASK_BLOCKS or 1)
-        count -= count % 2 if count > 1 else 0
-        return in_threads(work, [blocks[run] for run in even_slices(len(blocks), count)])
+        runs = task_slices(len(blocks), len(blocks) * BLOCK_CELLS)
+        return in_threads(work, [blocks[run] for run in runs] or [blocks])
+
+    def sum_blocks(self, function: Callable[[Rows], Floats]) -> Floats:
+        """The sum of ``function(rows)`` over all blocks, in a fixed order."""
+        return np.asarray(sum(self.map_tasks(lambda blocks: sum(map(function, blocks)))))
 
     def map_rows(
         self, function: Callable[[Rows], Floats], *shape: int, cells: int = BLOCK_CELLS
@@ -187,7 +196,12 @@ class Matrix:
         source = self._in_input(rows)
         columns, place = self._active_columns(rows) if self._long_factors else (ALL, None)
         width = self.width if isinstance(columns, slice) else len(columns)
-        values, low = np.empty((self._count(rows), width), order=self._order), None
+        # BLAS multiplies columns in fours, and takes up to twice as long over seven as over eight.
+        spare = -width % 4 if self._order == "F" else 0
+        values, low = (
+            np.empty((self._count(rows), width + spare), order=self._order)[:, :width],
+            None,
+        )
         level = 0.0 if shift is None else shift[-1]
         shift = shift if shift is not None and np.count_nonzero(shift[:-1]) else None
         # Along a long axis, shifting while copying saves a pass.
@@ -278,6 +292,14 @@ class Matrix:
 def even_slices(length: int, count: int) -> list[slice]:
     edges = [length * i // count for i in range(count + 1)] if count else []
     return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+def task_slices(length: int, cells: int) -> list[slice]:
+    """Share out ``length`` items that hold ``cells`` values in all, the same on every machine."""
+    blocks = cells // BLOCK_CELLS
+    count = TASK_MULTIPLE * math.ceil(blocks / (TASK_MULTIPLE * BLOCKS_PER_TASK))
+    count = min(count, blocks // MIN_TASK_BLOCKS)
+    return even_slices(length, min(count - count % 2 or 1, length))
 
 
 def shift_columns(values: Floats, shift: Floats) -> None:

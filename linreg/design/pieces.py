@@ -100,4 +100,8 @@ class Indicators:
         targets = self.columns if place is None else place[self.columns]
         block[:, targets[targets > 0]] = 0.0
         entries = 1.0 if self.values is None else self.values[rows]
-        block[np.arange(len(block)), targets[self.codes[rows]]] = entries
+        down, along = (stride // block.itemsize for stride in block.strides)
+        # One index into the memory is twice as quick as a pair of them.
+        cells = (targets * along).take(self.codes[rows])
+        cells += np.arange(len(block)) * down
+        block.ravel("K")[cells] = entries

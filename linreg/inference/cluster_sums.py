@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from linreg.arrays import Booleans, Floats, Integers, Rows
 from linreg.caching import cached
-from linreg.design.matrix import Matrix, Source
+from linreg.design.groups import Groups
+from linreg.design.matrix import Matrix, Source, even_slices
 from linreg.errors import InputError
 from linreg.inference.goodness import scaled_residuals
 from linreg.solve.lstsq.solution import Solution
@@ -86,7 +87,7 @@ def sum_clusters(source: Source, solution: Solution, way: int = 0) -> Clusters:
 
 
 def clusters_in(solution: Solution, way: int, matrix: Matrix) -> Clusters:
-    codes, labels = _factorize(matrix.clusters[way])
+    codes, (labels,) = Groups.of(matrix.clusters[way])
     scores = _scores(solution, matrix, codes, len(labels))
     return Clusters(labels, np.bincount(codes), scores, _nested_factors(matrix, codes), way)
 
@@ -94,25 +95,26 @@ def clusters_in(solution: Solution, way: int, matrix: Matrix) -> Clusters:
 def _scores(solution: Solution, matrix: Matrix, codes: Integers, count: int) -> Floats:
     from scipy.sparse import csc_array
 
-    residuals = scaled_residuals(solution, matrix)
+    residuals, width = scaled_residuals(solution, matrix), len(solution.coef)
     if matrix.weights is not None:
         residuals *= np.sqrt(matrix.weights)
 
     def add_up(blocks: list[Rows]) -> tuple[Integers, Floats]:
         # Numbering only the clusters at hand keeps the work small when there are very many.
-        task_codes, in_task = _factorize(np.concatenate([codes[rows] for rows in blocks]))
-        task_sums = np.zeros((len(in_task), len(solution.coef)))
-        for rows in blocks:
-            scores = residuals[rows]
-            block_codes, in_block = _factorize(task_codes[: len(scores)])
-            task_codes = task_codes[len(scores) :]
-            members = csc_array((scores, block_codes, np.arange(len(scores) + 1)))
-            task_sums[in_block] += members @ solution.whiten(matrix, rows)
+        places, (in_task,) = Groups.of(np.concatenate([codes[rows] for rows in blocks]))
+        task_sums = np.zeros((len(in_task), width))
+        # A product fills a row for each cluster, so it takes in about that many rows or more.
+        for run in even_slices(len(blocks), min(len(places) // len(in_task), len(blocks))):
+            scores = np.concatenate([residuals[rows] for rows in blocks[run]])
+            own, places = np.split(places, [len(scores)])
+            members = csc_array((scores, own, np.arange(len(own) + 1)), (len(in_task), len(own)))
+            whitened = [solution.whiten(matrix, rows) for rows in blocks[run]]
+            task_sums += members @ np.concatenate(whitened, out=np.empty((len(own), width)))
         return in_task, task_sums
 
-    sums = np.zeros((count, len(solution.coef)))
+    sums = np.zeros((count, width))
     for in_task, task_sums in matrix.map_tasks(add_up):
-        sums[in_task] += task_sums
+        sums[in_task] = sums.take(in_task, axis=0) + task_sums
     return sums
 
 

@@ -20,7 +20,7 @@ from linreg.design.matrix import Matrix, Source
 from linreg.inference.cluster_sums import Clusters
 from linreg.inference.covariance import Covariance
 from linreg.inference.goodness import residual_std
-from linreg.inference.leverage import HIGH_LEVERAGE, sum_over_blocks, weighted_whitened
+from linreg.inference.leverage import HIGH_LEVERAGE, weighted_whitened
 from linreg.inference.lone_clusters import beyond_fixed_effects, products_outside
 from linreg.inference.norms import unit_rows
 from linreg.inference.satterthwaite import HatBlocks
@@ -99,7 +99,7 @@ def _gram_factors(solution: Solution, clusters: Clusters, matrix: Matrix) -> _Gr
             whitened = weighted_whitened(solution, cluster, rows)
             return whitened.T @ whitened
 
-        return _factor(sum_over_blocks(cluster, gram))
+        return _factor(cluster.sum_blocks(gram))
 
     # NumPy sorts short integers in linear time.
     codes = clusters.positions(matrix).astype(np.int16)

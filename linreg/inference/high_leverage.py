@@ -18,7 +18,7 @@ import numpy as np
 from linreg.arrays import Floats, Integers, Rows
 from linreg.design.matrix import Matrix, Source
 from linreg.inference.goodness import df_residual, scaled_residuals
-from linreg.inference.leverage import sum_over_blocks, weighted_whitened
+from linreg.inference.leverage import weighted_whitened
 from linreg.linalg.combinations import Combinations
 from linreg.linalg.extended import EPSILON, add, parts_for, slices_to_gain
 from linreg.solve.lstsq.factorisation import ROW_TOLERANCE
@@ -148,7 +148,7 @@ def _indicator_residuals(solution: Solution, combine: Combinations, matrix: Matr
         along = _points(solution, matrix, scaled, rows).T @ left
         return np.vstack([np.einsum("ij,ij->j", left, left), along])
 
-    return sum_over_blocks(matrix, sums)
+    return matrix.sum_blocks(sums)
 
 
 def _vectors(solution: Solution, terms: list[Floats], allowed: Floats) -> Floats:

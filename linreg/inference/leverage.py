@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 
 from linreg.arrays import Booleans, Floats, Rows
@@ -27,10 +25,6 @@ def weighted_whitened(solution: Solution, matrix: Matrix, rows: Rows) -> Floats:
     """Those rows of Q, where √W [1, X] = QR."""
     whitened = solution.whiten(matrix, rows)
     return whitened if matrix.weights is None else whitened * np.sqrt(matrix.weights[rows, None])
-
-
-def sum_over_blocks(matrix: Matrix, function: Callable[[Rows], Floats]) -> Floats:
-    return np.asarray(sum(matrix.map_tasks(lambda blocks: sum(map(function, blocks)))))
 
 
 def has_leverage_one(solution: Solution, leverage_one: Floats, matrix: Matrix) -> Booleans:

@@ -14,7 +14,7 @@ from linreg.arrays import Floats, Integers, Rows
 from linreg.design.matrix import Matrix, Source
 from linreg.inference.cluster_sums import Clusters
 from linreg.inference.goodness import scaled_residuals
-from linreg.inference.leverage import sum_over_blocks, weighted_whitened
+from linreg.inference.leverage import weighted_whitened
 from linreg.inference.norms import unit_rows
 from linreg.solve.lstsq.solution import Solution
 
@@ -65,7 +65,7 @@ def products_outside(
         along *= codes[rows, None] != owners
         return np.column_stack([along.T @ along, residuals[rows] @ along])
 
-    return sum_over_blocks(matrix, products)
+    return matrix.sum_blocks(products)
 
 
 def _marked_products(
@@ -77,4 +77,4 @@ def _marked_products(
         along = weighted_whitened(solution, matrix, rows) @ axes.T
         return np.asarray(along.T * row_marks[rows] @ along)
 
-    return sum_over_blocks(matrix, products)
+    return matrix.sum_blocks(products)

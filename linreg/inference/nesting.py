@@ -13,7 +13,7 @@ from linreg.design import Design
 from linreg.design.matrix import Matrix, Result
 from linreg.errors import InputError
 from linreg.inference.covariance import Covariance, Effects, mean_square_ratio
-from linreg.inference.leverage import sum_over_blocks, weighted_whitened
+from linreg.inference.leverage import weighted_whitened
 from linreg.inference.norms import norm
 from linreg.inference.wald import FTest, f_test
 from linreg.solve.lstsq.solution import Solution
@@ -83,7 +83,7 @@ def _overlap(
         mixed = mixes @ weighted_whitened(smaller, few, rows).T
         return mixed @ weighted_whitened(larger, many, rows)
 
-    return sum_over_blocks(many, block)
+    return many.sum_blocks(block)
 
 
 def _squared_distance(
@@ -94,7 +94,7 @@ def _squared_distance(
         gap -= weighted_whitened(larger, many, rows) @ projection
         return np.asarray(gap @ gap)
 
-    return sum_over_blocks(many, block)
+    return many.sum_blocks(block)
 
 
 def _squared_gap(

@@ -136,7 +136,7 @@ class Coordinates:
 
     def root_weights(self, weights: Floats) -> Floats:
         """A column of row multipliers. Rounding them moves each weight by one last digit only."""
-        return np.ldexp(np.sqrt(weights), -self.weight_exponent)[:, None]
+        return np.sqrt(weights)[:, None] * 2.0**-self.weight_exponent
 
     def weigh_exactly(self, parts: list[Floats], weights: Floats | None) -> list[Floats]:
         if weights is None:

@@ -106,11 +106,11 @@ def _inexact_repeats(matrix: Matrix, coordinates: Coordinates) -> Floats | float
 def _float_products(matrix: Matrix, coordinates: Coordinates, blocks: list[Rows]) -> Floats:
     total = np.zeros((matrix.width, matrix.width))
     for rows in blocks:
-        columns, values, _, weights = coordinates.read(matrix, rows)
-        if weights is not None:
-            values *= coordinates.root_weights(weights)
-        total[_square(columns)] += values.T.dot(values)
-        del values  # The next block then takes its memory, and needs no fresh pages.
+        block = coordinates.read(matrix, rows)
+        if block.weights is not None:
+            np.multiply(block.values, coordinates.root_weights(block.weights), out=block.values)
+        total[_square(block.columns)] += block.gram()
+        del block  # The next one then takes its memory, and needs no fresh pages.
     return total
 
 

@@ -84,15 +84,28 @@ def test_fixed_effects_are_the_dummies_coefficients():
     assert_allclose([*effects["worker"], *effects["year"]], [*coef[:40], 0, *coef[40:-1]], 1e-9)
 
 
-def test_a_long_chain_of_firms(monkeypatch):
-    monkeypatch.setattr(schur, "_TASK_LINKS", 100)
+def test_a_long_chain_of_firms():
     data = panel("chain", n_workers=300, n_firms=150)
     assert_same(*both("y ~ a + b | worker + firm", data, weights="w"))
 
 
-def test_the_diagonal_alone_gets_there_when_a_factor_would_cost_too_much(monkeypatch):
-    monkeypatch.setattr(schur, "_FACTORISING_WORK", 0)
+def test_a_chain_of_firms_with_years():
     assert_same(*both("y ~ a + b | worker + firm + year", panel("chain", 120, 60)))
+
+
+def test_a_large_panel_with_a_chain_that_hangs_from_well_connected_firms():
+    """Each worker has two rows at each of two firms, where errors of ±1 leave every sum at zero."""
+    random, n_workers, n_firms, chain = np.random.default_rng(0), 200_000, 6_000, 60
+    firms = random.integers(0, n_firms, (n_workers, 2))
+    firms[:chain] = n_firms - 1 + np.arange(chain)[:, None] + [0, 1]
+    data = pd.DataFrame({"worker": np.arange(n_workers).repeat(4), "firm": firms.repeat(2)})
+    data["a"] = random.normal(size=2 * n_workers).repeat(2) + data.firm / 1000
+    errors = np.tile([1.0, -1.0], 2 * n_workers)
+    data["y"] = 3 * data.a + np.sin(data.worker) + np.sqrt(data.firm) + errors
+    fit = linreg.ols("y ~ a | worker + firm", data)
+    assert_allclose(fit.coef, 3, 1e-11)
+    assert_allclose(fit.residuals, errors, 1e-9)
+    assert fit.df_residual == len(data) - n_workers - n_firms - chain
 
 
 def test_an_iteration_that_falls_short_is_an_error(monkeypatch):

@@ -18,16 +18,17 @@ from scipy.sparse.linalg import splu
 from linreg.arrays import Floats, Integers
 from linreg.caching import cached
 from linreg.design.groups import Groups
+from linreg.design.matrix import task_slices
 from linreg.solve.absorb.links import Links
-from linreg.solve.absorb.schur import Complement
+from linreg.solve.absorb.schur import AIM, Complement
+from linreg.threads import in_threads
 
-# The residual that the iteration aims at, relative to the column that it started from.
-AIM = 1e-13
 # The most redundancies that are sought beyond those of connected components, and the most
-# numbers that the search may hold in one array.
+# numbers that the search may hold in one array: a few seconds of solving, and 160 MB.
 MAX_PROBES, _MAX_PROBE_VALUES = 512, 20_000_000
-# A standard normal probe keeps about 1 of its length along a redundancy, and rounding elsewhere.
-_REDUNDANT = 1e-4
+
+# Something for each two factors, under their positions.
+ByPair = dict[tuple[int, int], Any]
 
 
 class Dummies:
@@ -40,7 +41,9 @@ class Dummies:
         ends = dict(zip(self.order, accumulate(sizes[k] for k in self.order), strict=True))
         self.spans = [slice(ends[k] - size, ends[k]) for k, size in enumerate(sizes)]
         ordered = [links.factors[k] for k in self.order]
-        totals = [np.bincount(factor.codes, links.weights) for factor in ordered]
+        totals: list[Any] = [links.sizes[k] for k in self.order]
+        if links.weights is not None:
+            totals = [np.bincount(factor.codes, links.weights) for factor in ordered]
         self.weights: Floats = np.concatenate(totals, dtype=float)
         self.n_levels, self._n_first = len(self.weights), len(totals[0])
         # Whether the rank is exact, and not only an upper bound.
@@ -49,8 +52,7 @@ class Dummies:
         self._null: Any = sparse.csr_array((self.n_levels, 0))
         self._references: Integers = np.zeros(0, dtype=np.intp)
         if len(ordered) > 1:
-            pairs = combinations(range(len(ordered)), 2)
-            tables = {(i, j): _cross_table(ordered[i], ordered[j], links.weights) for i, j in pairs}
+            tables, components = _cross_tables(ordered, links.weights)
             self._complement = _complement(totals, tables)
             if len(ordered) > 2 and links.weights is not None:
                 # Weights cannot change a redundancy, but uneven ones cost the probes digits.
@@ -58,7 +60,7 @@ class Dummies:
                 self._references, self.counted = plain._references, plain.counted
                 self._add_null(plain._null)
                 return
-            self._find_components(tables, [0, *accumulate(map(len, totals))])
+            self._add_components(components, [0, *accumulate(map(len, totals))])
         if len(ordered) > 2:
             self._probe()
 
@@ -74,7 +76,7 @@ class Dummies:
             return means
         scales = np.where(norms > 0, norms, 1.0)
         right = self._complement.reduced(first, rest) / scales
-        others = self._complement.solve(right, np.full(len(norms), AIM), self._consistent) * scales
+        others = self._complement.solve(right, AIM, self._consistent) * scales
         return np.vstack([means - self._complement.means(others), others])
 
     def normalised(self, effects: Floats) -> Floats:
@@ -92,7 +94,7 @@ class Dummies:
         """Effects whose sum is zero just for those combinations of levels that are estimable."""
         return np.asarray(self._null @ np.random.default_rng(0).uniform(1, 2, self._null.shape[1]))
 
-    def _find_components(self, tables: dict[tuple[int, int], Any], starts: Sequence[int]) -> None:
+    def _add_components(self, components: ByPair, starts: Sequence[int]) -> None:
         """In each connected component, a constant can pass from one factor to the other.
 
         See Abowd, Creecy and Kramarz (2002). Each factor is paired with the larger one that
@@ -100,7 +102,7 @@ class Dummies:
         """
         blocks, references = [], []
         for j in range(1, len(starts) - 1):
-            found = {i: _components(tables[i, j]) for i in range(j)}
+            found = {i: components[i, j] for i in range(j)}
             i = max(found, key=lambda i: found[i].max())
             theirs, own = (np.arange(starts[k], starts[k + 1]) for k in (i, j))
             signs = np.repeat([-1.0, 1.0], [len(theirs), len(own)])
@@ -116,15 +118,9 @@ class Dummies:
         Whatever the solver cannot recover of random effects is such a redundancy.
         """
         rng, complement, count = np.random.default_rng(0), self._complement, 2
-        roots = np.sqrt(complement.diagonal)[:, None]
         budget = min(MAX_PROBES, _MAX_PROBE_VALUES // self.n_levels) + len(self._references)
         while True:
-            probes = rng.standard_normal((len(roots), count)) / roots
-            aim = np.full(count, AIM * np.sqrt(len(roots)))
-            lost = probes - complement.solve(complement @ probes, aim, self._consistent)
-            new = self._consistent(lost * roots**2) / roots
-            axes, lengths, _ = np.linalg.svd(new, full_matrices=False)
-            found = axes[:, lengths > _REDUNDANT] / roots
+            found = self._unrecovered(rng.standard_normal((len(complement.diagonal), count)))
             if found.size:
                 found /= np.abs(found).max(axis=0)
                 self._add_null(sparse.csr_array(np.vstack([-complement.means(found), found])))
@@ -135,43 +131,79 @@ class Dummies:
                 self.counted = False
                 return
 
+    def _unrecovered(self, probes: Floats) -> Floats:
+        """The new redundancies in ``probes``, which are standard normal in the diagonal's norm."""
+        complement = self._complement
+        roots = np.sqrt(complement.diagonal)[:, None]
+        lost, length = probes / roots, np.sqrt(len(probes))
+        # Half the digits most often show that nothing is lost.
+        for aim in (np.sqrt(AIM), AIM):
+            lost -= complement.solve(complement @ lost, aim * length, self._consistent)
+            new = self._consistent(lost * roots**2) / roots
+            axes, lengths, _ = np.linalg.svd(new, full_matrices=False)
+            # A probe keeps a length near 1 along a redundancy, and elsewhere at most the aim
+            # times the condition number, for which this allows 1e9.
+            if not (redundant := lengths > 1e-4).any():
+                break
+        return np.asarray(axes[:, redundant] / roots)
+
     def _add_null(self, *blocks: Any) -> None:
         self._null = sparse.hstack([self._null, *blocks], format="csr")
-        self._reduced_null = null = self._null[self._n_first :]
-        gram = null.T @ sparse.diags_array(self._complement.diagonal) @ null
-        self._null_factor = splu(gram.tocsc())
+        null = self._null[self._n_first :]
+        self._null_rows = null.T.tocsr()
+        self._weighted_null = (sparse.diags_array(self._complement.diagonal) @ null).tocsc()
+        self._null_factor = splu((self._null_rows @ self._weighted_null).tocsc())
 
     def _consistent(self, residuals: Floats) -> Floats:
-        null = self._reduced_null
-        outside = null @ self._null_factor.solve(null.T @ residuals)
-        return np.asarray(residuals - self._complement.diagonal[:, None] * outside)
+        outside = self._null_factor.solve(self._null_rows @ residuals)
+        return np.asarray(residuals - self._weighted_null @ outside)
+
+
+def _cross_tables(factors: Sequence[Groups], weights: Floats | None) -> tuple[ByPair, ByPair]:
+    """Each two factors' table, and its connected components."""
+    pairs, tables, components = list(combinations(range(len(factors)), 2)), {}, {}
+
+    def fill(run: slice) -> None:
+        for i, j in pairs[run]:
+            tables[i, j] = _cross_table(factors[i], factors[j], weights)
+            components[i, j] = _components(tables[i, j])
+
+    list(in_threads(fill, task_slices(len(pairs), len(pairs) * len(factors[0].codes))))
+    return tables, components
 
 
 def _cross_table(a: Groups, b: Groups, weights: Floats | None) -> Any:
     """The weight that each level of ``a`` shares with each of ``b``."""
     shape = a.n_levels, b.n_levels
-    if shape[0] * shape[1] <= len(a.codes) // 4:
-        cells = np.bincount(a.codes * shape[1] + b.codes, weights, shape[0] * shape[1])
-        return sparse.csr_array(cells.reshape(shape), dtype=float)
+    # Dense, a table such as workers by years is quicker, and here no larger than the two codes.
+    if shape[0] * shape[1] <= 2 * len(a.codes):
+        cells = np.zeros(shape)
+        np.add.at(cells.ravel(), a.codes * shape[1] + b.codes, 1.0 if weights is None else weights)
+        return cells
     index = np.int32 if len(a.codes) < 2**31 else np.int64
     entries = np.ones(len(a.codes)) if weights is None else weights
     return sparse.csr_array((entries, (a.codes.astype(index), b.codes.astype(index))), shape)
 
 
-def _complement(totals: Sequence[Any], tables: dict[tuple[int, int], Any]) -> Complement:
+def _complement(totals: Sequence[Any], tables: ByPair) -> Complement:
     def block(i: int, j: int) -> Any:
         if i == j:
             return sparse.diags_array(totals[i], dtype=float)
-        return tables[i, j] if i < j else tables[j, i].T
+        return sparse.coo_array(tables[i, j] if i < j else tables[j, i].T)
 
     later = range(1, len(totals))
-    links = sparse.hstack([tables[0, j] for j in later], format="csr")
     rest = sparse.block_array([[block(i, j) for j in later] for i in later], format="csr")
-    return Complement(totals[0], links, rest)
+    return Complement(totals[0], [tables[0, j] for j in later], rest)
 
 
 def _components(table: Any) -> Integers:
     """The component of each level, those of the table's rows and then of its columns."""
+    if not sparse.issparse(table):
+        # Columns are joined if they share a row, so a row's columns all have the same component.
+        filled = (table > 0).astype(float)
+        of_columns = connected_components(filled.T @ filled, directed=False)[1]
+        of_rows = filled @ of_columns / (filled @ np.ones(len(of_columns)))
+        return np.append(of_rows.astype(np.intp), of_columns)
     n_rows, n_columns = table.shape
     indptr = np.pad(table.indptr, (0, n_columns), "edge")
     graph = sparse.csr_array((table.data, table.indices + n_rows, indptr), (len(indptr) - 1,) * 2)

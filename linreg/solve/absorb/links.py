@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from linreg.arrays import Booleans, Floats, Integers
+from linreg.caching import cached
 from linreg.design.groups import Groups
 from linreg.design.matrix import Matrix, Source
 
@@ -48,6 +49,11 @@ class Links:
     def n_rows(self) -> int:
         return len(self) if self.counts is None else int(self.counts.sum())
 
+    @cached
+    def sizes(self) -> list[Integers]:
+        """For each factor, the rows in each level."""
+        return [np.bincount(f.codes, self.counts).astype(np.intp) for f in self.factors]
+
     def merged(self) -> Links:
         links = Groups.of(*(factor.codes for factor in self.factors))
         return Links(
@@ -69,7 +75,7 @@ class Links:
 
     def _singletons(self) -> Booleans:
         dropped = np.zeros(len(self), dtype=bool)
-        sizes = [np.bincount(f.codes, self.counts).astype(np.intp) for f in self.factors]
+        sizes = [size.copy() for size in self.sizes]
         if not any((size == 1).any() for size in sizes):
             return dropped
         # Once a level has one link left, the sum of its links' positions names that link. So a

@@ -1,15 +1,18 @@
 """The Schur complement that is left when the largest factor is eliminated, and its solution.
 
 The normal equations of the dummies are ``[[diag(W), C], [C', B]]``, with the largest factor
-first. Its complement is ``S = B − C' diag(1/W) C``. It is solved for all columns at once by
-preconditioned conjugate gradients (Hestenes and Stiefel, 1952). The preconditioner is the
-diagonal, or a sparse LU factor where levels are so weakly connected that the diagonal is slow.
-That factor's cost is first estimated in the reverse of Cuthill and McKee's (1969) ordering.
+first. Its complement is ``S = B − C' diag(1/W) C``, which is solved by preconditioned conjugate
+gradients (Hestenes and Stiefel, 1952). The preconditioner is the diagonal, or a sparse LU factor
+where levels are so weakly connected that the diagonal is slow. That factor's cost is first
+estimated in the reverse of Cuthill and McKee's (1969) ordering.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import partial, reduce
+from operator import iadd, isub, matmul
 from typing import Any
 
 import numpy as np
@@ -19,99 +22,144 @@ from scipy.sparse.linalg import splu
 
 from linreg.arrays import Floats
 from linreg.caching import cached
-from linreg.design.matrix import TASK_MULTIPLE, even_slices
-from linreg.threads import in_threads
+from linreg.design.matrix import task_slices
+from linreg.linalg.extended import EPSILON
+from linreg.solve.lstsq.accuracy import TOLERANCE
+from linreg.threads import in_threads, serial_blas
 
-# Only a stop for a stalled iteration. `within` judges the answer, from the rows.
+# The residual to reach, relative to the column that it came from. With two digits to spare, one
+# solve is enough for a column of which the effects explain up to 99% of the length.
+AIM = TOLERANCE / 100
+# Only a stop for a stalled iteration, since `within` judges the answer from the rows. A chain of
+# levels, the slowest graph, takes a step for each level, and chains are cheap to factorise.
 MAX_STEPS = 10_000
-# After the first few, a step that leaves more than this share of the error is slow.
-_FIRST_STEPS, _SLOW = 2, 0.5
-# The complement is formed and factorised only if each takes at most this many operations for
-# each link. Graphs that would fill the factor are well connected, and suit the diagonal.
+# The most operations, for each entry of C, that forming S and factorising it may take. By timing,
+# each is then worth about 100 steps. Graphs that would fill the factor suit the diagonal.
 _FORMING_WORK, _FACTORISING_WORK = 50, 10_000
-# Added to the diagonal, relative to it, since the complement is singular.
-_RIDGE = 1e-9
-# A level's diagonal entry may cancel to nothing, so it counts as at least this share of B's.
-_LEAST_DIAGONAL = 1e-3
-# The links in a thread's task, which then takes about a millisecond.
-_TASK_LINKS = 250_000
 
 
 class Complement:
-    """``first`` is W, ``links`` is C, and ``rest`` is B."""
+    """``first`` is W and ``rest`` is B. C has a dense or sparse table for each later factor."""
 
-    def __init__(self, first: Floats, links: Any, rest: Any) -> None:
-        self._links, self._rest = links, rest
-        shares = links.data / np.repeat(first, np.diff(links.indptr))
-        self._shares = sparse.csr_array((shares, links.indices, links.indptr), links.shape)
-        runs = even_slices(len(first), min(links.nnz // _TASK_LINKS + 1, TASK_MULTIPLE))
-        self._tasks = [(_rows(links, run).T, _rows(self._shares, run)) for run in runs]
+    def __init__(self, first: Floats, tables: Sequence[Any], rest: Any) -> None:
+        self._first, self._tables, self._rest = first, tables, rest
+        self._n_entries = sum(table.size for table in tables)
+        runs = task_slices(len(first), self._n_entries)
+        self._strips = list(in_threads(partial(_Strip, first, tables), runs))
         own = rest.diagonal()
-        explained = np.bincount(links.indices, links.data * shares, len(own))
-        self.diagonal = np.maximum(own - explained, _LEAST_DIAGONAL * own)
+        explained = sum(strip.squares for strip in self._strips)
+        # An entry may cancel to nothing. Below this, its rounding would keep the aim out of reach.
+        self.diagonal = np.maximum(own - explained, EPSILON / AIM * own)
         self._is_slow = False
 
-    def __matmul__(self, vectors: Floats) -> Floats:
-        explained = sum(in_threads(lambda task: task[0] @ (task[1] @ vectors), self._tasks))
-        return np.asarray(self._rest @ vectors - explained)
+    def __matmul__(self, effects: Floats) -> Floats:
+        explained = self._map(lambda strip: strip.to_rest(strip.to_first(effects)))
+        return np.asarray(reduce(isub, explained, self._rest @ effects))
 
     def means(self, effects: Floats) -> Floats:
         """For each level of the largest factor, the mean of the other factors' effects."""
-        return np.asarray(self._shares @ effects)
+        return np.vstack(self._map(lambda strip: strip.to_first(effects) / strip.roots))
 
     def reduced(self, first_sums: Floats, rest_sums: Floats) -> Floats:
-        return np.asarray(rest_sums - self._shares.T @ first_sums)
+        explained = self._map(lambda strip: strip.to_rest(first_sums[strip.run] / strip.roots))
+        return rest_sums - sum(explained)
 
-    def solve(self, right: Floats, aim: Floats, consistent: Callable[[Floats], Floats]) -> Floats:
+    def _map(self, work: Callable[[_Strip], Floats]) -> list[Floats]:
+        # Even a lone strip keeps BLAS to one thread, since more would change the last digits.
+        with serial_blas if len(self._strips) == 1 else nullcontext():
+            return list(in_threads(work, self._strips))
+
+    def solve(self, right: Floats, aim: float, consistent: Callable[[Floats], Floats]) -> Floats:
         """Bring each column's scaled residual down to ``aim``, or take `MAX_STEPS`.
 
         ``consistent`` removes from a residual what rounding has put outside the range of S.
         """
-        solution, residual = np.zeros_like(right), consistent(right)
-        direction, alignment, last = np.zeros_like(right), np.ones(len(aim)), np.inf
+        # NumPy's loops are quick down whole columns, and slow along rows of a few entries.
+        residual = np.asfortranarray(consistent(right))
+        solution, direction = np.zeros_like(residual), np.zeros_like(residual)
+        alignment, last = np.ones(right.shape[1]), np.inf
         factor = self._factor if self._is_slow else None
         for step in range(MAX_STEPS):
             scaled = residual / self.diagonal[:, None]
-            errors = np.sqrt(_dots(residual, scaled)) / aim
-            if not (active := errors > 1).any():
+            errors = np.sqrt(_dots(residual, scaled))
+            if not (active := errors > aim).any():
                 break
-            if not self._is_slow and step > _FIRST_STEPS and errors.max() > _SLOW * last:
+            # Halving the error in each step reaches `AIM` in about 40, which no factor beats.
+            # The first three steps are let off, since the method gathers speed.
+            if not self._is_slow and step > 2 and errors.max() > last / 2:
                 self._is_slow, factor = True, self._factor
                 direction *= factor is None
             last = errors.max()
             preconditioned = scaled if factor is None else factor.solve(residual)
             previous, alignment = alignment, _dots(residual, preconditioned)
-            direction = preconditioned + _ratios(alignment, previous, active) * direction
-            image = self @ direction
+            direction *= _ratios(alignment, previous, active)
+            direction += preconditioned
+            image = np.asfortranarray(self @ np.ascontiguousarray(direction))
             lengths = _ratios(alignment, _dots(direction, image), active)
             solution += lengths * direction
-            residual = consistent(residual - lengths * image)
-        return solution
+            residual -= lengths * image
+            residual = np.asfortranarray(consistent(residual))
+        return np.ascontiguousarray(solution)
 
     @cached
     def _factor(self) -> Any:
         """The LU factor of S, or None if it would cost too much."""
-        size, degrees = len(self.diagonal), np.diff(self._links.indptr).astype(float)
-        if min(degrees @ degrees, size**2) > _FORMING_WORK * self._links.nnz:
+        degrees: Any = sum((table != 0).sum(axis=1, dtype=float) for table in self._tables)
+        if min(degrees @ degrees, len(self.diagonal) ** 2) > _FORMING_WORK * self._n_entries:
             return None
-        ridge = sparse.diags_array(_RIDGE * self.diagonal)
-        formed = (self._rest - self._links.T @ self._shares + ridge).tocsc()
-        if _envelope_work(formed) > _FACTORISING_WORK * self._links.nnz:
+        with serial_blas:
+            explained = _Strip(self._first, self._tables, slice(0, len(self._first))).gram()
+        # S is singular. This ridge is far above its rounding, at most `AIM` of the diagonal, and
+        # below its least other eigenvalue, 1 / length², for chains of up to 30,000 levels.
+        formed = (self._rest - explained + sparse.diags_array(1e-9 * self.diagonal)).tocsc()
+        if _envelope_work(formed) > _FACTORISING_WORK * self._n_entries:
             return None
         return splu(formed, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
 
 
-def _rows(matrix: Any, run: slice) -> Any:
-    """A run of a CSR matrix's rows. SciPy's own slicing would test every entry."""
-    indptr = matrix.indptr[run.start : run.stop + 1]
+class _Strip:
+    """A run of the rows of ``diag(1/√W) C``, which is one thread's task."""
+
+    def __init__(self, first: Floats, tables: Sequence[Any], run: slice) -> None:
+        self.run, self.roots = run, np.sqrt(first[run, None])
+        self._tables = [_rows_over(table, run, self.roots) for table in tables]
+        self._transposes = [table.T for table in self._tables]
+        self._starts = np.cumsum([table.shape[1] for table in tables[:-1]], dtype=int)
+        self.squares = np.concatenate(list(map(_column_squares, self._tables)))
+
+    def to_first(self, effects: Floats) -> Floats:
+        return np.asarray(reduce(iadd, map(matmul, self._tables, np.split(effects, self._starts))))
+
+    def to_rest(self, values: Floats) -> Floats:
+        return np.vstack([transpose @ values for transpose in self._transposes])
+
+    def gram(self) -> Any:
+        return sparse.block_array(
+            [[sparse.csr_array(a @ b) for b in self._tables] for a in self._transposes]
+        )
+
+
+def _rows_over(table: Any, run: slice, divisors: Floats) -> Any:
+    """Those rows, each over its divisor. SciPy's own slicing would test every entry."""
+    if not sparse.issparse(table):
+        return table[run] / divisors
+    indptr = table.indptr[run.start : run.stop + 1]
     entries = slice(indptr[0], indptr[-1])
-    arrays = matrix.data[entries], matrix.indices[entries], indptr - indptr[0]
-    return sparse.csr_array(arrays, (len(indptr) - 1, matrix.shape[1]))
+    values = table.data[entries] / np.repeat(divisors, np.diff(indptr))
+    shape = len(divisors), table.shape[1]
+    return sparse.csr_array((values, table.indices[entries], indptr - indptr[0]), shape)
+
+
+def _column_squares(table: Any) -> Floats:
+    if not sparse.issparse(table):
+        return _dots(table, table)
+    return np.asarray(np.ones(table.shape[0]) @ table**2)
 
 
 def _envelope_work(matrix: Any) -> float:
     """The operations of a banded factorisation, with hubs such as years ordered last."""
     size = matrix.shape[0]
+    # A hub is what the AMD ordering calls a dense row by default.
     ordinary = np.flatnonzero(np.diff(matrix.indptr) <= 10 * np.sqrt(size))
     n_hubs, widths = size - len(ordinary), np.zeros(0)
     if len(ordinary):

@@ -52,7 +52,8 @@ def absorbed_least_squares(design: Design) -> AbsorbedSolution:
             "coarser factors."
         )
     if n_singletons := given.n_rows - links.n_rows:
-        design = design.selected(partial(_has_levels, tuple(f.levels for f in links.factors)))
+        levels = tuple(factor.levels for factor in links.factors)
+        design = design.mapped(partial(_on_levels, levels)).selected(_has_levels)
     if not design.lazy:
         check_computed(links.n_rows, design.recipe.n_columns)
     dummies = Dummies(links)
@@ -69,10 +70,14 @@ def absorbed_least_squares(design: Design) -> AbsorbedSolution:
     )
 
 
-def _has_levels(levels: tuple[Levels, ...], matrix: Matrix) -> Booleans:
+def _on_levels(levels: tuple[Levels, ...], matrix: Matrix) -> Matrix:
+    codes = map(Groups.among, matrix.absorbed, levels)
+    return replace(matrix, absorbed=tuple(map(Groups, codes, levels)))
+
+
+def _has_levels(matrix: Matrix) -> Booleans:
     """A singleton takes its level with it, so the levels that are left tell the rows."""
-    found = [codes >= 0 for codes in map(Groups.among, matrix.absorbed, levels)]
-    return np.asarray(np.all(found, axis=0))
+    return np.asarray(np.all([groups.codes >= 0 for groups in matrix.absorbed], axis=0))
 
 
 def _response_alone(matrix: Matrix) -> Matrix:

@@ -25,16 +25,11 @@ from linreg.design.pieces import Numbers
 from linreg.errors import ConvergenceError, InputError
 from linreg.linalg.resolution import ROUNDED, storage_resolution
 from linreg.solve.absorb.dummies import Dummies
+from linreg.solve.lstsq.accuracy import TOLERANCE
 from linreg.threads import in_threads
 
-# The most that the levels' sums may show of effects left in a column, relative to its length.
-TOLERANCE = 1e-11
-# Only a stop for a stalled iteration: a round that meets the `AIM` of `dummies` gains 13 digits.
+# Only a stop for a stalled iteration: a round that meets the `AIM` of `schur` gains 13 digits.
 MAX_ROUNDS = 5
-# Where levels are weakly connected, their sums understate what is left by up to about this.
-_UNDERSTATED = 100
-# A sum of squares below this may have lost terms to underflow.
-_TINY_SQUARES = 1e-250
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,23 +58,29 @@ class Within:
 
     def __call__(self, matrix: Matrix) -> Matrix:
         codes = self.codes(matrix)
-        return self.as_matrix(matrix, codes, self.subtracted(matrix, codes))
+        return self.as_matrix(matrix, codes, self.subtracted(matrix, codes)[0])
 
     def codes(self, matrix: Matrix) -> list[Integers]:
         return list(map(Groups.among, matrix.absorbed, self.levels))
 
-    def subtracted(self, matrix: Matrix, codes: list[Integers]) -> Floats:
-        def of_rows(rows: Rows) -> Floats:
-            block = matrix.read(rows)
-            values = np.ascontiguousarray(_widened(block.values, block.columns, matrix.width))
+    def subtracted(self, matrix: Matrix, codes: list[Integers]) -> tuple[Floats, Floats]:
+        """What is left of ``[X, y]``, and each column's weighted sum of squares."""
+        left = np.empty((matrix.n_rows, matrix.width - 1))
+
+        def fill(rows: Rows) -> Floats:
+            columns, block, low, weights = matrix.read(rows)
+            values = _widened(block, columns, matrix.width)
             for layer in self.layers:
                 for k in self.order:
-                    values -= layer[self.spans[k]].take(codes[k][rows], axis=0)
-            if block.low is not None:
-                values += _widened(block.low, block.columns, matrix.width)
-            return values
+                    effects = layer[self.spans[k]].take(codes[k][rows], axis=0)
+                    values = np.subtract(values, effects, out=effects)
+            if low is not None:
+                values += _widened(low, columns, matrix.width)
+            left[rows] = values
+            weighted = values if weights is None else values * weights[:, None]
+            return np.einsum("ij,ij->j", weighted, values)
 
-        return matrix.map_rows(of_rows, matrix.width - 1)
+        return left, matrix.sum_blocks(fill)
 
     def as_matrix(self, matrix: Matrix, codes: list[Integers], values: Floats) -> Matrix:
         assert self.explained is not None
@@ -129,7 +130,8 @@ def absorb(design: Design, dummies: Dummies) -> Absorbed:
             "levels are too weakly connected, or the weights too unequal. Absorb fewer factors, "
             "or fit the largest connected set of levels."
         )
-    resolution = (rounding + _UNDERSTATED * errors) / np.where(explained, np.inf, left)
+    # Where levels are weakly connected, their sums understate what is left by about two digits.
+    resolution = (rounding + 100 * errors) / np.where(explained, np.inf, left)
     within = replace(within, explained=explained, resolution=resolution)
     if (values := found.values) is None:
         return Absorbed(design.mapped(within), within, norms, found.resolution)
@@ -156,25 +158,22 @@ class _LevelSums:
 
 def _level_sums(within: Within, keep: bool, matrix: Matrix) -> _LevelSums:
     codes = within.codes(matrix)
-    values = within.subtracted(matrix, codes)
+    values, squares = within.subtracted(matrix, codes)
     weights = np.ones(matrix.n_rows) if matrix.weights is None else matrix.weights
     one_each = np.arange(matrix.n_rows + 1)
 
-    def of_factor(k: int) -> Floats:
+    def sums_in(k: int) -> Floats:
         shape = len(within.levels[k][0]), matrix.n_rows
         return np.asarray(sparse.csc_array((weights, codes[k], one_each), shape) @ values)
 
-    sums = np.vstack(list(in_threads(of_factor, within.order)))
-    if matrix.weights is None:
-        squares = np.einsum("ij,ij->j", values, values)
-    else:
-        squares = np.einsum("i,ij,ij->j", weights, values, values)
+    sums = np.vstack(list(in_threads(sums_in, within.order)))
     resolution = np.maximum(storage_resolution(matrix), matrix.input_resolution)[1:]
     return _LevelSums(sums, squares, resolution, values if keep else None)
 
 
 def _checked_norms(found: _LevelSums) -> Floats:
-    underflows = (found.squares < _TINY_SQUARES) & found.sums.any(axis=0)
+    # The least float is 1e-308, so this leaves room for the squares of what the effects leave.
+    underflows = (found.squares < 1e-250) & found.sums.any(axis=0)
     if underflows.any() or not np.isfinite(found.squares).all():
         raise InputError(
             "With absorbed effects, each weighted column needs a length between 1e-125 and 1e154. "

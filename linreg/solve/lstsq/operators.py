@@ -16,7 +16,7 @@ import numpy as np
 
 from linreg.arrays import Floats, Integers, Rows
 from linreg.caching import cached
-from linreg.design.matrix import BLOCK_CELLS, Matrix
+from linreg.design.matrix import Matrix
 from linreg.linalg.cholesky import term_sizes
 from linreg.linalg.combinations import Combinations
 from linreg.linalg.extended import EPSILON, add, matmul, relative_error, unit_scales
@@ -83,8 +83,7 @@ class RowOperator:
         moments, (columns, vectors) = self.moments, replaced
         allowed = self._allowed_errors(replaced, lengths)
         combine = Combinations(moments.coordinates, moments.norms, vectors, allowed)
-        # Long blocks, since threads would otherwise mostly wait for Python's lock.
-        tasks = self._matrix.map_tasks(partial(self._multiply, combine, columns), 2 * BLOCK_CELLS)
+        tasks = self._matrix.map_tasks(partial(self._multiply, combine, columns))
         cross = add(list(tasks), 2)[0]
         gram = _with_columns(moments.products[0], columns, cross, cross[columns])
         norms, column_errors = np.sqrt(gram.diagonal()), np.zeros(len(gram))
