@@ -33,6 +33,23 @@ def test_a_total_and_its_products_are_aliased(terms, weights, hold):
     assert_allclose(fit.predict(data), expected.predict(data), atol=1e-8)
 
 
+@pytest.mark.parametrize("terms", ["({}):x", "({}):g", "x + ({}):x + lat * lon", "({}):x:g"])
+def test_a_total_is_aliased_where_it_is_only_multiplied(terms):
+    data = float32_table(len(terms))
+    with pytest.warns(linreg.LinregWarning, match="total.* is aliased|total.* are aliased"):
+        fit = linreg.ols("y ~ " + terms.format("a + b + total"), data)
+    expected = linreg.ols("y ~ " + terms.format("a + b"), data)
+    assert_allclose(fit.coef.dropna(), expected.coef, rtol=1e-9)
+
+
+def test_a_level_of_one_row_is_no_relation_between_its_inputs():
+    data = float32_table(0)
+    data.loc[0, "g"] = "w"
+    with pytest.warns(linreg.LinregWarning):
+        fit = linreg.ols("y ~ I(lat^2) + I(lat^3) + lat:lon + (lat + lon):g", data)
+    assert fit.coef.isna().sum() == 1
+
+
 def test_powers_that_nearly_make_up_their_own_base_are_no_relation():
     terms = "I(lat^2) + I(lat^3) + I(lon^2) + I(lon^3) + lat + lon"
     assert linreg.ols(f"y ~ {terms}", float32_table(0)).coef.notna().all()

@@ -8,10 +8,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from linreg.arrays import Booleans
+from linreg.arrays import Booleans, Integers
 from linreg.design import Recipe
-from linreg.design.formula.nodes import columns_in
+from linreg.design.formula.nodes import Variable, columns_in, width
 from linreg.solve.lstsq.basis import Basis
+
+# The columns of ``[1, X, y]`` that each product of variables gives.
+Terms = dict[frozenset[Variable], Integers]
 
 _FLOAT32 = float(np.finfo(np.float32).eps)
 # A column that supplies less than this share of another is taken to be no part of its relation.
@@ -23,26 +26,41 @@ def coarse_columns(basis: Basis, recipe: Recipe) -> Booleans:
     stored, coarse = np.zeros((2, len(basis.norms)), dtype=bool)
     if not recipe.computed:
         return coarse
-    terms = list(zip(recipe.products, recipe.terms, strict=True))
-    inputs = {
-        term.columns[0] + 1: product[0]
-        for product, term in terms
-        if len(product) == 1 and isinstance(product[0], str) and product[0] not in recipe.factors
-    }
-    stored[list(inputs)] = True
-    related = {inputs[int(column)] for column in np.flatnonzero(_related(basis, stored))}
-    for product, term in terms:
-        if not related.isdisjoint(columns_in(product)):
-            coarse[np.array(term.columns) + 1] = True
+    pairs = zip(recipe.products, recipe.terms, strict=True)
+    terms = {frozenset(product): np.array(term.columns) + 1 for product, term in pairs}
+    related = set()
+    for multiplier, inputs in _by_multiplier(terms, recipe).items():
+        columns = np.concatenate(list(inputs.values()))
+        stored[columns] |= not multiplier
+        if len(inputs) > 1:
+            found = _related(basis, columns, terms.get(multiplier, 0))
+            related |= {name for name, own in inputs.items() if found[own].all()}
+    for product, columns in terms.items():
+        coarse[columns] = not related.isdisjoint(columns_in(product))
     return coarse & (coarse > stored).any()
 
 
-def _related(basis: Basis, stored: Booleans) -> Booleans:
-    """The columns in a relation that holds to float32's rounding, among stored columns alone."""
-    multiples, norms = np.abs(basis.vectors[0][:, stored]), basis.norms
+def _by_multiplier(terms: Terms, recipe: Recipe) -> dict[frozenset[Variable], dict[str, Integers]]:
+    """The columns of numeric inputs that stand alone, or are each multiplied by the same thing."""
+    groups: dict[frozenset[Variable], dict[str, Integers]] = {}
+    for product, columns in terms.items():
+        # The columns of one basis, such as raw powers, may nearly make each other up.
+        if all(width(variable) == 1 for variable in product):
+            for name in product.difference(recipe.factors):
+                if isinstance(name, str):
+                    groups.setdefault(product - {name}, {})[name] = columns
+    return groups
+
+
+def _related(basis: Basis, columns: Integers, multiplier: Integers | int) -> Booleans:
+    """Those of ``columns`` in a relation that holds to float32's rounding, among them alone.
+
+    The constant may take part too, and so may the columns of their common ``multiplier``.
+    """
+    multiples, norms = np.abs(basis.vectors[0][:, columns]), basis.norms
     sizes = np.hypot(norms, basis.coordinates.shift * norms[0])
-    holds = basis.lengths[stored] <= _FLOAT32 * sizes @ multiples
-    parts = multiples * norms[:, None] > _LEAST_SHARE * norms[stored]
-    parts[0] = False
-    holds &= (parts.sum(axis=0) > 1) & ~parts[~stored].any(axis=0)
+    holds = basis.lengths[columns] <= _FLOAT32 * sizes @ multiples
+    parts = multiples * norms[:, None] > _LEAST_SHARE * norms[columns]
+    parts[0] = parts[multiplier] = False
+    holds &= (parts.sum(axis=0) > 1) & ~np.delete(parts, columns, axis=0).any(axis=0)
     return np.asarray(parts[:, holds].any(axis=1))
