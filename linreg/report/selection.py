@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from linreg.design.formula.nodes import Call, Variable, label
+from linreg.design.formula.spelling import Spellings
 from linreg.design.transforms.factor import Factor
 from linreg.errors import InputError
 
@@ -79,11 +80,12 @@ def _matches(rows: Sequence[Coefficient], patterns: Patterns, option: str) -> li
     for row in rows:
         for name in {row.name, row.term, row.factor or row.term}:
             by_name.setdefault(name, []).append(row)
-    found = []
+    found, spellings = [], Spellings(by_name)
     for pattern in patterns if listed else [patterns]:
         if not isinstance(pattern, str):
             raise InputError(f"{option} takes a name or a list of names, but has {pattern!r}.")
         matched = by_name.get(pattern) or _wildcard_matches(rows, pattern)
+        matched = matched or by_name.get(spellings.of(pattern), [])
         if not matched:
             nearest = difflib.get_close_matches(pattern, by_name, n=1, cutoff=0)
             hint = f"The nearest is {nearest[0]!r}." if nearest else "There are none."

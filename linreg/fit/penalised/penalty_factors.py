@@ -10,6 +10,7 @@ import numpy as np
 
 from linreg.arrays import Floats
 from linreg.design import Recipe
+from linreg.design.formula.spelling import Spellings
 from linreg.design.limits import MAX_COLUMNS
 from linreg.design.tables.containers import index_of
 from linreg.design.tables.table import tidy_name
@@ -52,9 +53,9 @@ def described(factors: Floats, recipe: Recipe) -> str:
 def _by_name(given: Any, recipe: Recipe) -> Floats:
     meanings = {term.name: list(term.columns) for term in recipe.terms}
     meanings |= {name: [column] for column, name in enumerate(recipe.names)}
-    entries = []
+    entries, spellings = [], Spellings(meanings)
     for key, value in given.items():
-        if (name := tidy_name(key)) not in meanings:
+        if (name := spellings.of(tidy_name(key))) not in meanings:
             raise _unknown(name, list(meanings))
         entries.append((meanings[name], checked_size(f"The penalty_factor of {name!r}", value)))
     factors = np.ones(len(recipe.names))
