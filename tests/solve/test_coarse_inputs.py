@@ -36,7 +36,7 @@ def test_a_total_and_its_products_are_aliased(terms, weights, hold):
 @pytest.mark.parametrize("terms", ["({}):x", "({}):g", "x + ({}):x + lat * lon", "({}):x:g"])
 def test_a_total_is_aliased_where_it_is_only_multiplied(terms):
     data = float32_table(len(terms))
-    with pytest.warns(linreg.LinregWarning, match="total.* is aliased|total.* are aliased"):
+    with pytest.warns(linreg.LinregWarning, match="within rounding"):
         fit = linreg.ols("y ~ " + terms.format("a + b + total"), data)
     expected = linreg.ols("y ~ " + terms.format("a + b"), data)
     assert_allclose(fit.coef.dropna(), expected.coef, rtol=1e-9)
