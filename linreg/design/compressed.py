@@ -22,11 +22,7 @@ def is_sparse(matrix: Matrix) -> bool:
     if any(isinstance(piece, SparseNumbers) for piece in matrix.pieces):
         return True
     levels = sum(np.count_nonzero(factor.columns) for factor in matrix.factors)
-    return is_mostly_levels(int(levels), matrix.n_predictors)
-
-
-def is_mostly_levels(n_dummies: int, n_predictors: int) -> bool:
-    return n_dummies > max(LONG_FACTORS, n_predictors / 2)
+    return bool(levels > max(LONG_FACTORS, matrix.n_predictors / 2))
 
 
 def compressed(matrix: Matrix) -> Compressed:

@@ -11,7 +11,7 @@ _OLD_CLUSTERS = (
 
 
 def upgraded(document: Record) -> Record:
-    """Version 2 only added an optional entry to version 1. Version 3 gathers the covariance."""
+    """Version 3 gathers the covariance. Versions 2 and 4 only added optional entries."""
     if document.count("version") >= 3 or document.text("kind") != "ols":
         return document
     state, notes = document.record("state"), list(document.texts("notes"))

@@ -14,7 +14,7 @@ from linreg.errors import InputError
 from linreg.fit.record import Record, to_plain
 
 FORMAT = "linreg-fit"
-VERSION = 3
+VERSION = 4
 # The format's name is the first entry of every file that we write.
 _HEAD_BYTES = 256
 

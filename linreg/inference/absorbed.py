@@ -20,7 +20,7 @@ from linreg.design.matrix import Matrix
 from linreg.errors import InputError
 from linreg.inference.covariance import Covariance
 from linreg.inference.goodness import df_residual, residual_std, scaled_residuals
-from linreg.inference.hc import LEVERAGE_POWER, moments_under, row_variances
+from linreg.inference.hc import LEVERAGE_POWER, row_variances
 from linreg.inference.influence import closed_forms, influence_table
 from linreg.inference.leverage import leverages, weighted_whitened
 from linreg.inference.nested import Nested
@@ -161,7 +161,7 @@ def _hc(design: Design, solution: Solution, leverage: Leverage, method: str) -> 
         at_one = np.flatnonzero(complement == 0)
         residuals[at_one], complement[at_one] = 0.0, 1.0
         variances = row_variances(residuals, complement, LEVERAGE_POWER[method])
-        meat = expanded.whitened_products(moments_under(variances, expanded, matrix))
+        meat = expanded.whitened_products(matrix, variances)
         whitened = weighted_whitened(expanded, matrix, at_one) if len(at_one) else meat[:0]
         return np.stack([meat, whitened.T @ whitened])
 

@@ -15,9 +15,13 @@ import numpy as np
 from linreg.arrays import Floats
 from linreg.design.mapped import Mapped
 from linreg.design.matrix import Matrix, Source
+from linreg.inference.all_but import AllBut
 from linreg.inference.distributions import chi_squared_p_value
 from linreg.inference.durbin_watson import durbin_watson
-from linreg.inference.goodness import r_squared, residual_std, scaled_residuals
+from linreg.inference.goodness import df_residual, residual_std, scaled_residuals
+from linreg.inference.norms import norm
+from linreg.solve.levels.solution import LevelSolution
+from linreg.solve.levels.solve import eliminated_least_squares
 from linreg.solve.lstsq.solution import Solution
 from linreg.solve.lstsq.solve import least_squares
 
@@ -29,13 +33,25 @@ _ROUNDING = 1e-12
 def breusch_pagan(source: Source, solution: Solution) -> tuple[float, float]:
     """Koenker's form: n R² from regressing the squared residuals on the predictors."""
     squares = Mapped(source, partial(_with_squared_residuals, solution))
-    auxiliary = least_squares(squares, intercept=True)
+    auxiliary, explained = _about_the_mean(squares, solution)
     if auxiliary.rank == 1:
         return math.nan, math.nan
-    mean, *explained = auxiliary.effects
-    varies = math.hypot(*explained, auxiliary.residual_norm) > _ROUNDING * mean
-    statistic = auxiliary.n_rows * r_squared(auxiliary) if varies else 0.0
+    n, total = auxiliary.n_rows, math.hypot(explained, auxiliary.residual_norm)
+    # The squares add up to the degrees of freedom.
+    varies = total > _ROUNDING * df_residual(solution) / math.sqrt(n)
+    statistic = n * (explained / total) ** 2 if varies else 0.0
     return statistic, chi_squared_p_value(statistic, auxiliary.rank - 1)
+
+
+def _about_the_mean(source: Source, like: Solution) -> tuple[Solution, float]:
+    """A fit of the same predictors and a constant, and the length of what the former explain."""
+    if not isinstance(like, LevelSolution):
+        solution = least_squares(source, intercept=True)
+        return solution, solution.explained_norm
+    fit = eliminated_least_squares(source, like.factor)
+    constant = np.zeros((1, len(fit.coef)))
+    constant[:, fit.level_axes] = fit.levels.lengths / norm(fit.levels.lengths)
+    return fit, AllBut.of(fit, constant, fit.effects).length
 
 
 def jarque_bera(source: Source, solution: Solution) -> tuple[float, float]:

@@ -29,7 +29,7 @@ def cr0(source: Source, solution: Solution, clusters: Clusters) -> Covariance:
 
 
 def cr1(source: Source, solution: Solution, clusters: Clusters) -> Covariance:
-    products = clusters.products * _cr1_correction(solution, clusters)
+    products = clusters.products * cr1_correction(solution, clusters)
     return _covariance("CR1", source, solution, products, [clusters])
 
 
@@ -43,7 +43,7 @@ def two_way_cr1(
     """
     cells = source.total(partial(_cells_in, solution, first, second))
     products = first.products + second.products - cells.products
-    products *= _cr1_correction(solution, replace(first, nested=first.nested | second.nested))
+    products *= cr1_correction(solution, replace(first, nested=first.nested | second.nested))
     return _covariance("CR1", source, solution, products, [first, second])
 
 
@@ -62,7 +62,7 @@ def _covariance(
     return Covariance(method, residual_std(solution), df, meat, unseen, n_clusters=counts)
 
 
-def _cr1_correction(solution: Solution, clusters: Clusters) -> float:
+def cr1_correction(solution: Solution, clusters: Clusters) -> float:
     parameters = solution.rank - _nested_parameters(solution, clusters)
     return (solution.n_rows - 1) / (solution.n_rows - parameters)
 

@@ -65,8 +65,8 @@ class Clusters:
 
     def nested_coefficients(self, solution: Solution) -> Booleans:
         """Which coefficients belong to a nested factor."""
-        columns = np.arange(len(solution.coef)) + 1 - solution.intercept
-        return np.isin(columns, [column for factor in self.nested for column in factor if column])
+        nested = [column for factor in self.nested for column in factor if column]
+        return np.isin(solution.columns, nested)
 
     def positions(self, matrix: Matrix) -> Integers:
         """Where each row's cluster stands among the clusters."""

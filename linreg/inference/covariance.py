@@ -7,21 +7,21 @@ There the bread of the sandwich is the identity, and units and collinearity cost
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from linreg.arrays import Booleans, Floats
+from linreg.arrays import Booleans, Floats, Rows
 from linreg.inference.dfbeta import Dfbetas
-from linreg.inference.norms import norm, row_norms, unit_rows
+from linreg.inference.norms import as_dense, norm, row_dots, row_norms, unit_rows
 from linreg.inference.satterthwaite import HatBlocks
 
 # A unit direction that overlaps a row of leverage 1 by more than this has no variance estimate.
 # It is the root of the precision of floats, below which the overlap could not show in a variance.
 _OVERLAP = 1e-8
 # A variance this small, beside the terms that make it up, is some hundreds of roundings.
-_SINGULAR = 1e-13
+SINGULAR = 1e-13
 
 
 class Effects(NamedTuple):
@@ -38,6 +38,11 @@ class Effects(NamedTuple):
     def df(self) -> int:
         return len(self.values) - self.given
 
+    @property
+    def length(self) -> float:
+        """The root of the tested sum of squares."""
+        return norm(self.values[self.given :])
+
 
 @dataclass(eq=False)
 class Covariance:
@@ -52,10 +57,11 @@ class Covariance:
     df
         The degrees of freedom of every test, unless there are ``hat_blocks``.
     meat
-        None stands for the identity, as in the classical estimate.
+        None stands for the identity, as in the classical estimate. Only its symmetric part counts.
     leverage_one
         The projection on the rows of leverage 1, whose variance HC2 and HC3 cannot tell.
-        With clusters, that on the effects that rest on one cluster alone.
+        With clusters, that on the effects that rest on one cluster alone. Any F whose F F' is
+        that projection will do.
     dfbetas
         What rows of leverage near 1 add to ``meat``, if there are any.
     n_clusters
@@ -64,6 +70,10 @@ class Covariance:
         The number of lags over which errors may be correlated, if the method has any.
     hat_blocks
         Under CR2, what gives each test its own degrees of freedom.
+    hat_axes
+        The effects that ``hat_blocks`` covers.
+
+    Beside a long factor, ``meat``, ``leverage_one`` and the rows given to the methods are sparse.
     """
 
     method: str
@@ -75,6 +85,7 @@ class Covariance:
     n_clusters: tuple[int, ...] = ()
     lags: int | None = None
     hat_blocks: HatBlocks | None = None
+    hat_axes: Rows = field(default_factory=lambda: slice(None))
 
     @property
     def clustered(self) -> bool:
@@ -86,17 +97,20 @@ class Covariance:
         if self.meat is None or len(self.n_clusters) < 2:
             return False
         variances = np.linalg.eigvalsh(self.meat)
-        return bool(variances[0] < -_SINGULAR * max(variances[-1], 1.0))
+        return bool(variances[0] < -SINGULAR * max(variances[-1], 1.0))
 
     @property
     def n_leverage_one(self) -> int:
         """The number of rows of leverage 1."""
-        return 0 if self.leverage_one is None else round(float(np.trace(self.leverage_one)))
+        if self.leverage_one is None:
+            return 0
+        return round(float(row_dots(self.leverage_one, self.leverage_one).sum()))
 
     def matrix(self, rows: Floats, dfbetas: Floats | None = None) -> Floats:
         """The covariance matrix of ``rows @ effects``. ``dfbetas`` is as for `std_errors`."""
         units, norms = unit_rows(rows)
-        inner = units @ units.T if self.meat is None else units @ self.meat @ units.T
+        columns = as_dense(units).T
+        inner = units @ (columns if self.meat is None else self.meat @ columns)
         if dfbetas is not None:
             apart = _per_unit(dfbetas, norms)
             inner += apart @ apart.T
@@ -117,7 +131,12 @@ class Covariance:
         """The degrees of freedom of each entry of ``rows @ effects``."""
         if self.hat_blocks is None:
             return self.df
-        return self.hat_blocks.satterthwaite(unit_rows(rows)[0])
+        return self.hat_blocks.satterthwaite(unit_rows(as_dense(rows[:, self.hat_axes]))[0])
+
+    def share_seen(self, rows: Floats) -> Floats:
+        """Under CR2, the mean of each entry's estimated variance over its true variance."""
+        assert self.hat_blocks is not None
+        return self.hat_blocks.share_seen(as_dense(unit_rows(rows)[0][:, self.hat_axes]))
 
     def wald_f(self, effects: Effects) -> float:
         """The F statistic, or NaN if the covariance of these effects is singular or unknown."""
@@ -126,10 +145,11 @@ class Covariance:
             return math.nan
         if self.meat is not None:
             meat = directions @ self.meat @ directions.T
+            meat = (meat + meat.T) / 2
             variances = np.linalg.eigvalsh(meat)
             factor = None if self.dfbetas is None else self.dfbetas.factor(directions, meat)
             least = variances[0] if factor is None else np.linalg.norm(factor, -2) ** 2
-            singular = least <= _SINGULAR * max(variances[-1], 1.0)
+            singular = least <= SINGULAR * max(variances[-1], 1.0)
             if singular or self._rests_on_leverage_one(directions).any():
                 return math.nan
             values = np.linalg.solve(np.linalg.cholesky(meat) if factor is None else factor, values)
@@ -137,17 +157,17 @@ class Covariance:
 
     def _robust_std_errors(self, rows: Floats, meat: Floats, dfbetas: Floats | None) -> Floats:
         units, norms = unit_rows(rows)
-        variances = np.einsum("ij,ij->i", units @ meat, units)
+        variances = row_dots(units @ meat, units)
         if dfbetas is not None:
             variances += np.square(_per_unit(dfbetas, norms)).sum(axis=1)
-        uncancelled = np.square(np.abs(units) @ np.sqrt(np.abs(meat.diagonal())))
-        vanished = (variances <= _SINGULAR * (uncancelled + _SINGULAR)) & (norms > 0)
+        uncancelled = np.square(abs(units) @ np.sqrt(np.abs(meat.diagonal())))
+        vanished = (variances <= SINGULAR * (uncancelled + SINGULAR)) & (norms > 0)
         variances[vanished | self._rests_on_leverage_one(units)] = np.nan
         return self.sigma * norms * np.sqrt(variances)
 
     def _rests_on_leverage_one(self, units: Floats) -> Booleans:
         if self.leverage_one is None:
-            return np.zeros(len(units), dtype=bool)
+            return np.zeros(units.shape[0], dtype=bool)
         return row_norms(units @ self.leverage_one) > _OVERLAP
 
 

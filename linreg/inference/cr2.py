@@ -125,7 +125,8 @@ def _orthogonal_rows(factor: Floats) -> Floats:
 def _departure(solution: Solution, factors: list[Floats]) -> float:
     """How far the clusters' Gram matrices are from adding up to the identity."""
     rows = np.vstack(factors)
-    return float(np.abs(rows.T @ rows - np.diag(~solution.aliased)).sum(axis=1).max() + EPSILON)
+    departures = np.abs(rows.T @ rows - np.diag(~solution.aliased)).sum(axis=1)
+    return float(departures.max(initial=0.0) + EPSILON)
 
 
 def _outside_clusters(

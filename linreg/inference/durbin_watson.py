@@ -16,6 +16,8 @@ from linreg.design.matrix import BLOCK_CELLS, MIN_BLOCK_ROWS, Matrix, Source
 from linreg.inference.distributions import chance_negative, normal_cdf
 from linreg.inference.goodness import df_residual, scaled_residuals
 from linreg.inference.leverage import weighted_whitened
+from linreg.inference.norms import as_dense, row_dots
+from linreg.solve.levels.solution import LevelSolution
 from linreg.solve.lstsq.solution import Solution
 from linreg.threads import in_threads
 
@@ -38,14 +40,14 @@ def durbin_watson(source: Source, solution: Solution) -> tuple[float, float, boo
     if df < 2:
         return statistic, math.nan, False
     if n < EXACT_ROWS:
-        basis = np.linalg.svd(run.head[:, :-1])[0][:, solution.rank :]
+        basis = np.linalg.svd(as_dense(run.head[:, :-1]))[0][:, solution.rank :]
         spectrum = np.linalg.svd(np.diff(basis, axis=0), compute_uv=False) ** 2
         below = chance_negative(np.pad(spectrum, (0, df - len(spectrum))) - statistic)
         return statistic, 2 * min(below, 1 - below), below < 0.5
     # The traces of MA and of its square, where M makes residuals and A differences them twice.
     steps = run.products[:-1, :-1]
-    trace = 2 * (n - 1) - float(np.trace(steps))
-    square_trace = 2 * (3 * n - 4) - 4 * (np.trace(steps) - run.lagged) + np.sum(steps * steps)
+    trace = 2 * (n - 1) - float(steps.trace())
+    square_trace = 2 * (3 * n - 4) - 4 * (steps.trace() - run.lagged) + row_dots(steps, steps).sum()
     mean = trace / df
     variance = 2 * (square_trace - trace * mean) / (df * (df + 2))
     return statistic, 2 * normal_cdf(-abs(statistic - mean) / math.sqrt(variance)), statistic < mean
@@ -56,7 +58,8 @@ class _Run:
     """Sums over the steps between consecutive rows of ``[Q, residual]``.
 
     ``products`` sums each step's outer product, and ``lagged`` the dot product of each step of
-    Q with the next. The rows at each end let neighbouring runs join, left to right.
+    Q with the next. The rows at each end let neighbouring runs join, left to right. The arrays
+    are sparse where Q is.
     """
 
     head: Floats
@@ -66,8 +69,8 @@ class _Run:
 
     @classmethod
     def of(cls, rows: Floats) -> _Run:
-        steps = np.diff(rows, axis=0)
-        lagged = float(np.einsum("ij,ij->", steps[1:, :-1], steps[:-1, :-1]))
+        steps = rows[1:] - rows[:-1]
+        lagged = float(row_dots(steps[1:, :-1], steps[:-1, :-1]).sum())
         return cls(rows[:EXACT_ROWS].copy(), rows[-2:].copy(), steps.T @ steps, lagged)
 
     @classmethod
@@ -79,14 +82,20 @@ class _Run:
         return cls(rows[:EXACT_ROWS] @ whitener, rows[-2:] @ whitener, products, lagged)
 
     def __add__(self, other: _Run) -> _Run:
-        seam = _Run.of(np.vstack([self.tail, other.head[:2]]))
-        step = other.head[0] - self.tail[-1]
+        seam = _Run.of(_stacked([self.tail, other.head[:2]]))
+        step = other.head[:1] - self.tail[-1:]
         return _Run(
-            np.vstack([self.head, other.head])[:EXACT_ROWS],
-            np.vstack([self.tail, other.tail])[-2:],
-            self.products + other.products + np.outer(step, step),
+            _stacked([self.head, other.head])[:EXACT_ROWS],
+            _stacked([self.tail, other.tail])[-2:],
+            self.products + other.products + step.T @ step,
             self.lagged + other.lagged + seam.lagged,
         )
+
+
+def _stacked(parts: list[Any]) -> Any:
+    from scipy.sparse import vstack
+
+    return np.vstack(parts) if isinstance(parts[0], np.ndarray) else vstack(parts, format="csr")
 
 
 def _run_of(solution: Solution, matrix: Matrix) -> _Run:
@@ -94,19 +103,34 @@ def _run_of(solution: Solution, matrix: Matrix) -> _Run:
     dummies = sum(map(len, matrix.indicator_columns()))
     cancellation = (basis.sizes[:-1] * basis.inverse_lengths).max()
     sparse = dummies >= _SPARSE_COLUMNS and cancellation < _SPARSE_CANCELLATION
-    size = _SPARSE_ROWS if sparse else max(MIN_BLOCK_ROWS, BLOCK_CELLS // matrix.width)
+    eliminated = isinstance(solution, LevelSolution)
+    size = (
+        _SPARSE_ROWS if sparse or eliminated else max(MIN_BLOCK_ROWS, BLOCK_CELLS // matrix.width)
+    )
 
     def block(start: int) -> _Run:
         rows = slice(start, start + size)
-        if sparse:
-            part = matrix.take(np.arange(start, min(rows.stop, matrix.n_rows)))
-            return _Run.of_sparse(
-                _sparse_rows(solution, part, residuals[rows]), _whitener(solution)
-            )
-        whitened = weighted_whitened(solution, matrix, rows)
-        return _Run.of(np.column_stack([whitened, residuals[rows]]))
+        if not (sparse or eliminated):
+            whitened = weighted_whitened(solution, matrix, rows)
+            return _Run.of(np.column_stack([whitened, residuals[rows]]))
+        part = matrix.take(np.arange(start, min(rows.stop, matrix.n_rows)))
+        if eliminated:
+            return _Run.of(_sparse_whitened(solution, part, residuals[rows]))
+        return _Run.of_sparse(_sparse_rows(solution, part, residuals[rows]), _whitener(solution))
 
     return reduce(operator.add, in_threads(block, range(0, matrix.n_rows, size)))
+
+
+def _sparse_whitened(solution: Solution, matrix: Matrix, residuals: Floats) -> Any:
+    """``[Q, residual]`` in the rows' own order, though they are read level by level."""
+    from scipy.sparse import csr_array, hstack
+
+    def read(blocks: list[Rows]) -> list[tuple[Rows, Floats]]:
+        return [(rows, weighted_whitened(solution, matrix, rows)) for rows in blocks]
+
+    blocks, parts = zip(*chain.from_iterable(matrix.map_tasks(read)), strict=True)
+    whitened = _stacked(list(parts))[np.argsort(np.r_[blocks])]
+    return hstack([whitened, csr_array(residuals[:, None])], format="csr")
 
 
 def _sparse_rows(solution: Solution, matrix: Matrix, residuals: Floats) -> Any:

@@ -21,8 +21,7 @@ def residual_std(solution: Solution) -> float:
 
 def r_squared(solution: Solution) -> float:
     """Explained over total variation, about the mean if there is an intercept."""
-    slopes = norm(solution.effects[int(solution.intercept) :])
-    return _share(math.hypot(slopes, solution.absorbed_norm), solution.residual_norm)
+    return _share(solution.explained_norm, solution.residual_norm)
 
 
 def within_r_squared(solution: Solution) -> float:

@@ -5,7 +5,7 @@ HC0 is White's (1980). HC1 to HC3 are those of MacKinnon and White (1985), as in
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -17,7 +17,7 @@ from linreg.inference.dfbeta import Dfbetas
 from linreg.inference.goodness import df_residual, residual_std, scaled_residuals
 from linreg.inference.high_leverage import ExtremeRows, measure_complements
 from linreg.inference.leverage import SMALL_COMPLEMENT, leverages
-from linreg.linalg.moments import Moments, moments_of
+from linreg.solve.levels.solution import LevelSolution
 from linreg.solve.lstsq.solution import Solution
 
 # Each squared residual is divided by this power of (1 − leverage).
@@ -32,31 +32,31 @@ def row_variances(residuals: Floats, complement: Floats, power: int) -> Floats:
 def hc(source: Source, solution: Solution, method: str) -> Covariance:
     sigma, df, power = residual_std(solution), df_residual(solution), LEVERAGE_POWER[method]
     scale = solution.n_rows / df if method == "HC1" else 1.0
-    if not power:
+    if not power and not isinstance(solution, LevelSolution):
         # These need no leverages, which cost more than the rest. A row of leverage near 1 has a
         # tiny residual, whose error matters only if it leaves some direction a tiny variance.
-        meat = solution.whitened_products(source.total(partial(_hc0_moments, solution)))
+        meat = source.total(partial(_hc0_meat, solution))
         if _exceeds(meat + np.diag(solution.aliased), SMALL_COMPLEMENT**2):
             return Covariance(method, sigma, df, meat * scale)
     rows = source.total(partial(_sort_rows, solution, power))
-    meat = solution.whitened_products(rows.ordinary) * scale
-    if not len(rows.extreme):
-        return Covariance(method, sigma, df, meat)
-    complement, residuals, whitened, vectors = measure_complements(source, solution, rows.extreme)
-    free = complement > 0
-    sizes = np.sqrt(scale * row_variances(residuals[free], complement[free], power))
-    dfbetas = Dfbetas.of(whitened[:, free], vectors[:, :, free], sizes) if free.any() else None
+    dfbetas, undefined = None, np.empty((len(solution.coef), 0))
+    if len(rows.extreme):
+        measured = measure_complements(source, solution, rows.extreme)
+        complement, residuals, whitened, vectors = measured
+        free = complement > 0
+        sizes = np.sqrt(scale * row_variances(residuals[free], complement[free], power))
+        dfbetas = Dfbetas.of(whitened[:, free], vectors[:, :, free], sizes) if free.any() else None
+        undefined = whitened[:, ~free]
     # HC0 and HC1 take the zero residual of a row of leverage 1 as it is. The others have 0 / 0.
-    undefined = whitened[:, ~free]
-    leverage_one = undefined @ undefined.T if power and undefined.size else None
-    return Covariance(method, sigma, df, meat, leverage_one, dfbetas)
+    leverage_one = _projection(solution, undefined) if power else None
+    return Covariance(method, sigma, df, rows.ordinary * scale, leverage_one, dfbetas)
 
 
 @dataclass(frozen=True)
 class _SortedRows:
-    """The rows of leverage near 1, and the moments of the rest, weighted by their variances."""
+    """The rows of leverage near 1, and the meat of the rest."""
 
-    ordinary: Moments
+    ordinary: Floats
     extreme: ExtremeRows
 
     def __add__(self, other: _SortedRows) -> _SortedRows:
@@ -69,16 +69,21 @@ def _sort_rows(solution: Solution, power: int, matrix: Matrix) -> _SortedRows:
     extreme = ExtremeRows.of(solution, matrix, residuals, rows)
     residuals[rows], complement[rows] = 0.0, 1.0
     variances = row_variances(residuals, complement, power)
-    return _SortedRows(moments_under(variances, solution, matrix), extreme)
+    return _SortedRows(solution.whitened_products(matrix, variances), extreme)
 
 
-def _hc0_moments(solution: Solution, matrix: Matrix) -> Moments:
-    return moments_under(scaled_residuals(solution, matrix) ** 2, solution, matrix)
+def _hc0_meat(solution: Solution, matrix: Matrix) -> Floats:
+    return solution.whitened_products(matrix, scaled_residuals(solution, matrix) ** 2)
 
 
-def moments_under(variances: Floats, solution: Solution, matrix: Matrix) -> Moments:
-    weights = variances if matrix.weights is None else variances * matrix.weights
-    return moments_of(replace(matrix, weights=weights), solution.slices, solution.intercept)
+def _projection(solution: Solution, rows: Floats) -> Floats | None:
+    """`Covariance.leverage_one`, from a column for each such row that is not a singleton."""
+    if not isinstance(solution, LevelSolution):
+        return rows @ rows.T if rows.size else None
+    from scipy.sparse import csc_array, eye_array, hstack
+
+    alone = eye_array(len(rows), format="csc")[:, solution.level_axes[solution.singletons]]
+    return hstack([alone, csc_array(rows)], format="csr") if alone.size or rows.size else None
 
 
 def _exceeds(meat: Floats, least: float) -> bool:

@@ -19,6 +19,7 @@ from linreg.arrays import Floats, Integers, Rows
 from linreg.design.matrix import Matrix, Source
 from linreg.inference.goodness import df_residual, scaled_residuals
 from linreg.inference.leverage import weighted_whitened
+from linreg.inference.norms import as_dense
 from linreg.linalg.combinations import Combinations
 from linreg.linalg.extended import EPSILON, add, parts_for, slices_to_gain
 from linreg.solve.lstsq.factorisation import ROW_TOLERANCE
@@ -54,13 +55,15 @@ class ExtremeRows:
 
     @classmethod
     def of(cls, solution: Solution, matrix: Matrix, scaled: Floats, rows: Integers) -> ExtremeRows:
-        """Those rows. ``scaled`` holds the scaled residual of every row."""
+        """Those rows, bar singletons. ``scaled`` holds the scaled residual of every row."""
+        rows = rows[~solution.is_singleton(matrix)[rows]]
         cells = np.zeros((len(rows), matrix.width))
         if not len(rows):
             return cls(np.empty((0, len(solution.coef) + 1)), cells)
         block = solution.basis.coordinates.read(matrix, rows)
         cells[:, block.columns] = block.values * _root_weights(solution, matrix, rows)
-        return cls(_points(solution, matrix, scaled, rows), cells)
+        whitened = as_dense(weighted_whitened(solution, matrix, rows))
+        return cls(np.column_stack([whitened, _shares(solution, scaled[rows])]), cells)
 
     def __len__(self) -> int:
         return len(self.points)
@@ -139,14 +142,14 @@ def _regress(
 
 def _indicator_residuals(solution: Solution, combine: Combinations, matrix: Matrix) -> Floats:
     """What each combination leaves: its sum of squares, then its products with the basis."""
-    scaled = scaled_residuals(solution, matrix)
+    shares = _shares(solution, scaled_residuals(solution, matrix))
 
     def sums(rows: Rows) -> Floats:
         values, roots = combine(matrix, rows), _root_weights(solution, matrix, rows)
         # A combination is nearly 1 in its own row, and nearly 0 in all others.
         left = (np.where(values * roots > 0.5, 1 / roots, 0.0) - values) * roots
-        along = _points(solution, matrix, scaled, rows).T @ left
-        return np.vstack([np.einsum("ij,ij->j", left, left), along])
+        along = weighted_whitened(solution, matrix, rows).T @ left
+        return np.vstack([np.einsum("ij,ij->j", left, left), along, shares[rows] @ left])
 
     return matrix.sum_blocks(sums)
 
@@ -181,9 +184,8 @@ def _multiples(solution: Solution, whitened: Floats) -> Floats:
     return padded * np.append(basis.inverse_lengths, last)[:, None]
 
 
-def _points(solution: Solution, matrix: Matrix, scaled: Floats, rows: Rows) -> Floats:
-    shares = np.nan_to_num(scaled[rows]) / np.sqrt(df_residual(solution) or 1)
-    return np.column_stack([weighted_whitened(solution, matrix, rows), shares])
+def _shares(solution: Solution, scaled: Floats) -> Floats:
+    return np.nan_to_num(scaled) / np.sqrt(df_residual(solution) or 1)
 
 
 def _root_weights(solution: Solution, matrix: Matrix, rows: Rows) -> Floats:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from linreg.arrays import Floats
-from linreg.design.limits import MAX_NESTING
+from linreg.design.limits import MAX_NESTING, check_tested
 from linreg.errors import InputError
 from linreg.inference.names import Names
 from linreg.inference.norms import unit_rows
@@ -28,15 +28,26 @@ _EXAMPLE = (
 )
 
 
-def parse_hypothesis(hypothesis: str | Sequence[str], names: Names) -> tuple[Floats, Floats]:
-    """The matrix and vector of ``left @ coef = right``."""
+def parse_hypothesis(
+    hypothesis: str | Sequence[str], names: Names, apart: tuple[int, ...] = ()
+) -> tuple[Floats, Floats, bool]:
+    """The matrix and vector of ``left @ coef = right``, and whether it sets ``apart`` to zero.
+
+    Those are the positions of a long term, which then gets no equations and no part in the others.
+    """
     texts = _texts(hypothesis)
-    equations = [each for text in texts for each in _split(_tokens(text, names), ",")]
+    equations = [_sides(each) for text in texts for each in _split(_tokens(text, names), ",")]
+    if is_set := [[apart], [0.0]] in equations:
+        equations.remove([[apart], [0.0]])
     with np.errstate(over="ignore", invalid="ignore"):
-        rows = np.array([row for each in equations for row in _restrictions(each, names.size)])
+        rows = np.array([row for sides in equations for row in _restrictions(sides, names.size)])
+    rows = rows.reshape(-1, names.size + 1)
     _check_finite(rows)
+    _check_restricts(rows[:, :-1])
+    if is_set:
+        rows[:, apart] = 0.0
     _check_independent(rows[:, :-1])
-    return rows[:, :-1], -rows[:, -1]
+    return rows[:, :-1], -rows[:, -1], is_set
 
 
 def parse_combinations(combinations: str | Sequence[str], names: Names) -> tuple[list[str], Floats]:
@@ -137,13 +148,17 @@ def _is_enclosed(tokens: list[Token]) -> bool:
     return len(tokens) > 1 and all(_depths(tokens)[:-1])
 
 
-def _restrictions(equation: list[Token], size: int) -> list[Floats]:
-    """Rows ``r`` with ``r @ [coef, 1] = 0``. An equation with no right side equals zero."""
+def _sides(equation: list[Token]) -> list[list[Token]]:
+    """An equation with no right side equals zero."""
     sides = _split(equation, "=")
-    if len(sides) == 1:
-        sides.append([0.0])
+    return sides if len(sides) > 1 else [*sides, [0.0]]
+
+
+def _restrictions(sides: list[list[Token]], size: int) -> list[Floats]:
+    """Rows ``r`` with ``r @ [coef, 1] = 0``."""
     match sides:
         case [[tuple(positions)], [0.0]]:
+            check_tested("This test", len(positions), size)
             return [linear_form([(position,)], size) for position in positions]
     return [a - b for a, b in pairwise(linear_form(side, size) for side in sides)]
 
@@ -209,14 +224,17 @@ def _not_linear() -> InputError:
     return InputError(f"The expression is not a linear one. {_EXAMPLE}")
 
 
-def _check_independent(left: Floats) -> None:
+def _check_restricts(left: Floats) -> None:
     if not left.any(axis=1).all():
         raise InputError(
             "An equation in the hypothesis restricts no coefficient. If a coefficient's name "
             "looks like a number, put it in backticks."
         )
+
+
+def _check_independent(left: Floats) -> None:
     balanced = unit_rows(unit_rows(left.T)[0].T)[0]
-    if np.linalg.matrix_rank(balanced) < len(left):
+    if len(left) and np.linalg.matrix_rank(balanced) < len(left):
         raise InputError(
             "An equation in the hypothesis repeats or contradicts the others. Leave it out."
         )

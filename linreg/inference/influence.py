@@ -64,11 +64,14 @@ def find_corrections(source: Source, solution: Solution) -> Corrections:
 def influence(solution: Solution, corrections: Corrections, matrix: Matrix) -> Floats:
     """One row for each row of ``matrix``, with the entries that ``COLUMNS`` names."""
     leverage, scaled = leverages(solution, matrix), scaled_residuals(solution, matrix)
+    alone = solution.is_singleton(matrix)
+    leverage[alone], scaled[alone] = 1.0, np.nan
     complement = 1 - leverage
     standard, ratio = closed_forms(solution, complement, scaled)
     if len(corrections.points):
         # A wider net than the search's, so that no row slips through by its rounding.
         rows = _with_small_complement(solution, complement, scaled, 2 * SMALL_COMPLEMENT)
+        rows = rows[~alone[rows]]
         points = ExtremeRows.of(solution, matrix, scaled, rows).points
         here, there = np.nonzero(points @ corrections.points.T > 0.5)
         rows = rows[here]

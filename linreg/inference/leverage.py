@@ -6,6 +6,7 @@ import numpy as np
 
 from linreg.arrays import Booleans, Floats, Rows
 from linreg.design.matrix import Matrix
+from linreg.inference.norms import row_dots
 from linreg.solve.lstsq.solution import Solution
 
 # Below this, 1 − leverage keeps under 11 digits of the 13 that a leverage usually has.
@@ -31,6 +32,6 @@ def has_leverage_one(solution: Solution, leverage_one: Floats, matrix: Matrix) -
     """Which rows have leverage 1, given the projection on all those that do."""
     found = leverages(solution, matrix) > 1 - 2 * SMALL_COMPLEMENT
     if len(rows := np.flatnonzero(found)):
-        whitened = weighted_whitened(solution, matrix, rows)
-        found[rows] = np.vecdot(whitened @ leverage_one, whitened) > 0.5
+        along = weighted_whitened(solution, matrix, rows) @ leverage_one
+        found[rows] = row_dots(along, along) > 0.5
     return found

@@ -20,7 +20,7 @@ class Names:
     """What each name stands for: the positions of some coefficients, or a reason to refuse it."""
 
     def __init__(self, recipe: Recipe, coefficients: Sequence[str]) -> None:
-        self.size = len(coefficients)
+        self.coefficients, self.size = coefficients, len(coefficients)
         self.meanings: dict[str, tuple[int, ...] | InputError] = {
             **dict(_reference_levels(recipe)),
             **dict(_terms(recipe, coefficients)),

@@ -1,4 +1,4 @@
-"""Which factors of a within-transformed design have each of their levels in one cluster."""
+"""Which factors of a design have each of their levels in one cluster."""
 
 from __future__ import annotations
 
@@ -48,8 +48,7 @@ def _homes_in(matrix: Matrix) -> _Homes:
     factors: dict[Factor, tuple[Integers, int]] = {
         k: (groups.codes, groups.n_levels) for k, groups in enumerate(matrix.absorbed)
     }
-    raw = matrix.untransformed
-    assert raw is not None
+    raw = matrix.untransformed or matrix
     for piece in raw.groupings:
         codes = piece.codes if raw.kept is None else piece.codes[raw.kept]
         factors[tuple(piece.columns.tolist())] = codes, len(piece.columns)

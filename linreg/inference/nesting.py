@@ -10,12 +10,15 @@ import numpy as np
 
 from linreg.arrays import Floats, Rows
 from linreg.design import Design
+from linreg.design.limits import check_tested
 from linreg.design.matrix import Matrix, Result
 from linreg.errors import InputError
+from linreg.inference.all_but import AllBut
 from linreg.inference.covariance import Covariance, Effects, mean_square_ratio
 from linreg.inference.leverage import weighted_whitened
 from linreg.inference.norms import norm
-from linreg.inference.wald import FTest, f_test
+from linreg.inference.wald import FTest, Tested, f_test
+from linreg.solve.levels.solution import LevelSolution
 from linreg.solve.lstsq.solution import Solution
 
 # The share of a column that may lie outside the larger model: the rounding of float32 data.
@@ -48,12 +51,24 @@ class Pair:
             unit = self.smaller.residual_norm or 1.0
             gap = self._total(partial(_squared_gap, unit)) ** 0.5 * unit
             return FTest(mean_square_ratio(gap, df, covariance.sigma), df, covariance.df)
-        free = ~self.larger.aliased
-        overlap = self._total(partial(_overlap, np.eye(len(self.smaller.coef))))
-        directions = np.zeros((df, len(free)))
-        directions[:, free] = np.linalg.svd(overlap[:, free])[2][-df:]
-        effects = Effects(directions, directions @ self.larger.effects)
-        return f_test(self.larger, covariance, effects)
+        return f_test(self.larger, covariance, self._added(df))
+
+    def _added(self, df: int) -> Tested:
+        """The directions of the larger model that are orthogonal to the smaller one."""
+        larger, size = self.larger, len(self.larger.coef)
+        if isinstance(larger, LevelSolution) and self.smaller.rank < df:
+            overlap = self._total(partial(_overlap, np.eye(len(self.smaller.coef))))
+            return AllBut.of(larger, overlap, larger.effects)
+        check_tested("compare()", df, size)
+        # What the smaller model leaves of random directions spans them. Twice is enough.
+        directions = np.random.default_rng(0).standard_normal((df, size)) * ~larger.aliased
+        for _ in range(2):
+            inside = self._reversed()._total(partial(_overlap, directions))
+            directions = np.linalg.qr((directions - self._total(partial(_overlap, inside))).T).Q.T
+        return Effects(directions, directions @ larger.effects)
+
+    def _reversed(self) -> Pair:
+        return Pair(self.larger, self.smaller, self.larger_rows, self.smaller_rows)
 
     def _total(self, function: Callable[[Solution, Solution, Matrix, Matrix], Result]) -> Result:
         on_rows = partial(function, self.smaller, self.larger)

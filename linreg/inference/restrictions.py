@@ -40,7 +40,7 @@ def orthonormal_effects(solution: Solution, rows: Floats) -> Effects:
         directions, triangle = np.linalg.qr((rows[0, :, terms] * inverse_lengths).T)
         np.fill_diagonal(triangle, np.where(triangle.diagonal(), triangle.diagonal(), EPSILON))
         separator = np.linalg.inv(triangle).T
-        misses = separator @ rows[0, :, -1]
+        misses = -separator @ rows[0, :, -1]
         if np.abs(separator).max() < _APART:
             break
         rows = matmul([separator], rows, slices)

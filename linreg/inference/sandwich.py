@@ -10,15 +10,20 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Literal
 
+from linreg.design import Design
 from linreg.design.matrix import Source
 from linreg.errors import InputError
 from linreg.inference import cr2
 from linreg.inference.cluster import cr0, cr1, two_way_cr1
-from linreg.inference.cluster_sums import sum_clusters
+from linreg.inference.cluster_sums import Clusters, sum_clusters
 from linreg.inference.covariance import Covariance
 from linreg.inference.goodness import df_residual, residual_std
 from linreg.inference.hc import hc
+from linreg.inference.nested import Nested
+from linreg.inference.nested_levels import Slopes
 from linreg.inference.newey_west import newey_west
+from linreg.solve.levels.factor import LongFactor
+from linreg.solve.levels.solution import LevelSolution
 from linreg.solve.lstsq.solution import Solution
 
 CovarianceName = Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "CR2"]
@@ -69,6 +74,13 @@ def _checked_lags(lags: object, name: str) -> int:
     return int(lags)
 
 
+def is_sparse_beside(factor: LongFactor, design: Design, choice: Choice) -> bool:
+    """Whether this covariance leaves the factor's levels uncorrelated, given the slopes."""
+    if choice.method == "HAC" or choice.ways == 2:
+        return False
+    return not choice.ways or factor.levels[-1] in Nested.of(design).columns
+
+
 def estimate_covariance(source: Source, solution: Solution, choice: Choice) -> Covariance:
     method, sigma = choice.method, residual_std(solution)
     # With no residual variation, every method gives the same zero or NaN.
@@ -80,9 +92,19 @@ def estimate_covariance(source: Source, solution: Solution, choice: Choice) -> C
         return newey_west(source, solution, choice.lags)
     if method is not None and not choice.ways:
         return hc(source, solution, method)
+    if isinstance(solution, LevelSolution):
+        slopes = Slopes.of_whole(solution)
+        clusters = sum_clusters(source, slopes)
+        return slopes.among_levels(_one_way(source, slopes, clusters, method), clusters)
     clusters = sum_clusters(source, solution)
     if choice.ways == 2:
         return two_way_cr1(source, solution, clusters, sum_clusters(source, solution, way=1))
+    return _one_way(source, solution, clusters, method)
+
+
+def _one_way(
+    source: Source, solution: Solution, clusters: Clusters, method: str | None
+) -> Covariance:
     affordable = cr2.is_within_limits(solution, clusters)
     if method is None:
         method = "CR2" if affordable and len(clusters) <= FEW_CLUSTERS else "CR1"

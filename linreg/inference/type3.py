@@ -28,14 +28,18 @@ from linreg.solve.lstsq.solution import Solution
 _KEPT = 1e-8
 
 
-def type3_effects(solution: Solution, recipe: Recipe) -> Iterator[Effects]:
-    """For each term, the part of its hypothesis that the data can test."""
-    check_tested("anova(type=3)", recipe.n_columns, len(solution.coef))
+def type3_effects(
+    solution: Solution, recipe: Recipe, skipped: int | None = None
+) -> Iterator[Effects]:
+    """For each term but the one at ``skipped``, the part of its hypothesis that can be tested."""
+    chosen = [position for position in range(len(recipe.terms)) if position != skipped]
+    count = sum(len(recipe.terms[position].columns) for position in chosen)
+    check_tested("anova(type=3)", count, len(solution.coef))
     relations = np.zeros((len(solution.coef), solution.n_aliased))
     for k, (position, relation) in enumerate(solution.relations().items()):
         relations[:, k] = relation
         relations[position, k] = -1.0
-    lefts = [_testable(left, relations) for left in _hypotheses(recipe)]
+    lefts = [_testable(left, relations) for left in _hypotheses(recipe, chosen)]
     if not lefts:
         return
     left = np.concatenate(lefts)
@@ -47,7 +51,7 @@ def type3_effects(solution: Solution, recipe: Recipe) -> Iterator[Effects]:
             yield orthonormal_effects(solution, rows[:, start:stop])
 
 
-def _hypotheses(recipe: Recipe) -> Iterator[Floats]:
+def _hypotheses(recipe: Recipe, chosen: list[int]) -> Iterator[Floats]:
     codings = [
         part if isinstance(part, Coding) else Coding(part.names, (False,), (1,))
         for part in codings_of(recipe)
@@ -56,7 +60,7 @@ def _hypotheses(recipe: Recipe) -> Iterator[Floats]:
     alike = defaultdict(list)
     for coding, term, own in zip(codings, recipe.terms, numbers, strict=True):
         alike[own].append((coding, np.add(term.columns, recipe.intercept)))
-    for tested, own in zip(codings, numbers, strict=True):
+    for tested, own in ((codings[position], numbers[position]) for position in chosen):
         left = np.zeros((tested.n_columns, recipe.intercept + recipe.n_columns))
         # A term with other numbers in it is zero where they are.
         for other, columns in alike[own]:
@@ -76,12 +80,14 @@ def _block(recipe: Recipe, tested: Coding, other: Coding) -> Floats:
         if variable not in recipe.factors:
             block *= rows[variable][:, None] == columns[variable]
             continue
+        if variable not in rows:  # The mean of each of its columns over the levels.
+            is_contrast = other.contrasted[other.variables.index(variable)]
+            block *= (not (is_contrast and is_sum_coded(variable))) / len(recipe.factors[variable])
+            continue
         values = _by_level(recipe, other, variable)
-        if variable not in rows:
-            values = values.mean(axis=0, keepdims=True)
-        elif tested.contrasted[tested.variables.index(variable)]:
+        if tested.contrasted[tested.variables.index(variable)]:
             values = values[1:] - values[0]
-        block *= values[np.ix_(rows.get(variable, sole), columns.get(variable, sole))]
+        block *= values[np.ix_(rows[variable], columns.get(variable, sole))]
     return block
 
 

@@ -5,18 +5,16 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from linreg.arrays import Floats, Integers
+from linreg.inference.all_but import AllBut
 from linreg.inference.covariance import Covariance, Effects
 from linreg.inference.distributions import f_p_value
-from linreg.inference.norms import norm
-from linreg.inference.restrictions import restriction_effects
 from linreg.inference.satterthwaite import HatBlocks
 from linreg.solve.lstsq.solution import Solution
 
 # An effect this small beside all that is explained is some hundreds of roundings.
 _ROUNDING = 1e-13
+
+Tested = Effects | AllBut
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,48 +55,28 @@ class FTest:
         return f"FTest(f={self.f:.6g}, {degrees}, p={self.p:.4g})"
 
 
-def f_test(solution: Solution, covariance: Covariance, effects: Effects) -> FTest:
+def f_test(solution: Solution, covariance: Covariance, effects: Tested) -> FTest:
     if covariance.hat_blocks is not None:
         return _htz_test(covariance, covariance.hat_blocks, effects)
-    f = covariance.wald_f(effects)
+    f = effects.wald_f(covariance) if isinstance(effects, AllBut) else covariance.wald_f(effects)
     if math.isinf(f):
         # In a perfect fit, even an effect that is only rounding would be infinitely significant.
-        explained = norm(solution.effects[int(solution.intercept) :])
-        f = f if norm(effects.values[effects.given :]) > _ROUNDING * explained else math.nan
+        f = f if effects.length > _ROUNDING * solution.explained_norm else math.nan
     return FTest(f, effects.df, covariance.df)
 
 
-def _htz_test(covariance: Covariance, blocks: HatBlocks, effects: Effects) -> FTest:
+def _htz_test(covariance: Covariance, blocks: HatBlocks, effects: Tested) -> FTest:
     """Hotelling's T², on the degrees of freedom of Pustejovsky and Tipton (2018).
 
     They hold for fixed contrasts, so the effects that are ``given`` play no part.
     """
+    if isinstance(effects, AllBut):  # The levels lie within the clusters, and show no variance.
+        return FTest(math.nan, effects.df, math.nan)
     tested = Effects(effects.directions[effects.given :], effects.values[effects.given :])
     f, q = covariance.wald_f(tested), tested.df
     # The scores add up to zero before their adjustment, so G clusters can test G − 1 at most.
     testable = not math.isnan(f) and q <= covariance.df
-    wishart = blocks.hotelling(tested.directions) if testable else math.nan
+    wishart = blocks.hotelling(tested.directions[:, covariance.hat_axes]) if testable else math.nan
     if not wishart > q - 1:
         return FTest(math.nan, q, math.nan)
     return FTest(f * (wishart - q + 1) / wishart, q, wishart - q + 1)
-
-
-def sequential_effects(solution: Solution, positions: Integers) -> Effects:
-    """What some coefficients add to those before them."""
-    free = positions[~solution.aliased[positions]]
-    directions = np.zeros((len(free), len(solution.coef)))
-    directions[np.arange(len(free)), free] = 1.0
-    return Effects(directions, solution.effects[free])
-
-
-def overall_test(solution: Solution, covariance: Covariance) -> FTest:
-    """Test that every coefficient but the intercept is zero."""
-    slopes = np.arange(int(solution.intercept), len(solution.coef))
-    return f_test(solution, covariance, sequential_effects(solution, slopes))
-
-
-def restriction_test(
-    solution: Solution, covariance: Covariance, left: Floats, right: Floats
-) -> FTest:
-    """Test ``left @ coef = right``, whose rows are independent and leave aliased terms out."""
-    return f_test(solution, covariance, restriction_effects(solution, left, right))

@@ -73,10 +73,11 @@ def product_terms(a: Expansion, b: Expansion) -> list[Floats]:
 
 def divide(numerator: Floats, denominator: Floats) -> Floats:
     """The elementwise quotient of two expansions, by long division, a float at a time."""
-    rest, digits = numerator, []
-    for _ in numerator:
+    divisors = [part for part in denominator if part.any()]
+    rest, digits = numerator, [numerator[0] / denominator[0]]
+    while len(digits) < len(numerator):
+        rest = add([*rest, *product_terms(divisors, [-digits[-1]])], len(numerator))
         digits.append(rest[0] / denominator[0])
-        rest = add([*rest, *product_terms(denominator, [-digits[-1]])], len(numerator))
     return add(digits, len(numerator))
 
 

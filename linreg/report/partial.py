@@ -12,7 +12,7 @@ from linreg.arrays import Floats
 from linreg.design.tables.labels import Labels, as_numbers, is_number, level_text, listed
 from linreg.errors import InputError
 from linreg.inference import grid
-from linreg.inference.norms import unit_rows
+from linreg.inference.norms import as_dense, unit_rows
 from linreg.report.rows import GRID_POINTS
 from linreg.report.selection import coefficients_of, select
 
@@ -44,7 +44,7 @@ def added_variable_points(fit: Any, name: str) -> tuple[Floats, Floats]:
     """
     solution, matrix = fit._solution, fit._design.matrix
     position = fit.coef.index.get_loc(name)
-    [direction], [length] = unit_rows(solution.inverse_factor[[position]])
+    [direction], [length] = unit_rows(as_dense(solution.inverse_factor[[position]]))
     x = matrix.map_rows(lambda rows: solution.whiten(matrix, rows) @ direction) / length
     return x, fit.residuals.to_numpy() + fit.coef[name] * x
 

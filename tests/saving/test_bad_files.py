@@ -40,7 +40,7 @@ def test_foreign(load, content):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 4, "state": None}, "version 4, so a newer linreg wrote it.*Upgrade"),
+        ({"version": 5, "state": None}, "version 5, so a newer linreg wrote it.*Upgrade"),
         ({"version": "1"}, "'version' must be a whole number"),
         ({"kind": "os.system"}, "'kind' must be one of ols"),
         ({"state": {}}, "'state.cov' is missing"),

@@ -194,7 +194,7 @@ class DescentFit(Fit):
     @classmethod
     def _fields_from(cls, state: Record, recipe: Recipe) -> dict[str, Any]:
         size = len(coefficient_names(recipe))
-        optimum = read_solution(state, "closed_form", recipe)
+        optimum = read_solution(state, "closed_form", recipe.n_columns, recipe.intercept)
         if not 0 < state.number("total_weight") < math.inf:
             raise state.fault("total_weight", "must be positive")
         return {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from linreg.design import Design, polynomial_design
 from linreg.design.request import cluster_roles
@@ -13,7 +14,10 @@ from linreg.fit.ols.notes import report
 from linreg.fit.ols.result import OLSFit
 from linreg.fit.stream import SummedMoments, design_of
 from linreg.inference.goodness import r_squared
-from linreg.inference.sandwich import Choice, CovarianceName, estimate_covariance
+from linreg.inference.sandwich import Choice, CovarianceName, estimate_covariance, is_sparse_beside
+from linreg.solve.levels.factor import LongFactor
+from linreg.solve.levels.solve import eliminated_least_squares
+from linreg.solve.lstsq.solution import Solution
 from linreg.solve.lstsq.solve import least_squares
 
 
@@ -147,7 +151,7 @@ def _fit(design: Design, choice: Choice) -> OLSFit:
     # Rows in memory are counted before any work, and partitions as they are summed.
     if not design.lazy:
         check_enough_rows(design, design.matrix.n_rows)
-    solution = least_squares(design, design.recipe.intercept, design.recipe)
+    solution = _solve(design, choice)
     check_enough_rows(design, solution.n_rows)
     assert solution.moments is not None
     covariance = estimate_covariance(design, solution, choice)
@@ -162,6 +166,15 @@ def _fit(design: Design, choice: Choice) -> OLSFit:
         _weighted=design.weighted,
         _log_weight_sum=float(solution.moments.log_weight_sum),
     )
+
+
+def _solve(design: Design, choice: Choice) -> Solution:
+    factor = LongFactor.of(design.recipe)
+    if factor is None or not is_sparse_beside(factor, design, choice):
+        return least_squares(design, design.recipe.intercept, design.recipe)
+    solution = eliminated_least_squares(design, factor)
+    # On Dask the levels are counted as the rows are read.
+    return replace(solution, factor=replace(factor, recipe=design.recipe))
 
 
 def check_enough_rows(design: Design, n_rows: int) -> None:

@@ -15,9 +15,10 @@ from linreg.design import predict
 from linreg.errors import InputError
 from linreg.fit.base import coefficient_index, coefficient_names, fit_class, no_rows
 from linreg.fit.ols.effects import LinearEffects
+from linreg.fit.ols.level_state import level_entries, read_levels
 from linreg.fit.ols.notes import announced_test
 from linreg.fit.ols.state import covariance_entries, read_covariance, read_solution
-from linreg.inference import goodness, prediction, terms, wald
+from linreg.inference import goodness, prediction, wald
 from linreg.inference.assumptions import check_assumptions
 from linreg.inference.combinations import (
     Estimates,
@@ -26,10 +27,11 @@ from linreg.inference.combinations import (
     of_coefficients,
 )
 from linreg.inference.distributions import check_level
-from linreg.inference.hypotheses import parse_hypothesis
 from linreg.inference.influence import COLUMNS, Corrections, find_corrections, influence
+from linreg.inference.long_factor_terms import LongFactorTerms
 from linreg.inference.names import Names
-from linreg.inference.type3 import type3_effects
+from linreg.inference.terms import Terms, anova
+from linreg.solve.levels.solution import LevelSolution
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
     from linreg.fit.record import Record
     from linreg.report.selection import Patterns
     from linreg.report.summary import Summary
+    from linreg.solve.lstsq.solution import Solution
 
 
 @fit_class
@@ -279,12 +282,12 @@ class OLSFit(LinearEffects):
         if type not in (1, 2, 3):
             raise InputError(f"type must be 1, 2 or 3, but is {type!r}.")
         if type == 1:
-            effects = terms.in_sequence(self._solution, self._recipe.terms)
+            effects = self._terms.in_sequence()
         elif type == 2:
-            effects = self._submodels("anova(type=2)").marginal_effects()
+            effects = self._terms.marginal(self._unchecked_rows("anova(type=2)"))
         else:
-            effects = type3_effects(self._solution, self._recipe)
-        rows = terms.anova(self._solution, self._covariance, effects)
+            effects = self._terms.type3()
+        rows = anova(self._solution, self._covariance, effects)
         labels = [*(term.name for term in self._recipe.terms), "Residuals"]
         return _frame(rows, labels, ["df", "sum_sq", "f", "p"])
 
@@ -306,7 +309,7 @@ class OLSFit(LinearEffects):
         """
         import pandas as pd
 
-        factors = list(self._submodels("vif()").variance_inflation())
+        factors = self._terms.variance_inflation(self._unchecked_rows("vif()"))
         return pd.Series(factors, [term.name for term in self._recipe.terms], float, "vif")
 
     def test(self, hypothesis: str | Sequence[str]) -> wald.FTest:
@@ -330,14 +333,9 @@ class OLSFit(LinearEffects):
         >>> fit.test("hp = 0, qsec = 0")
         FTest(f=6.94229, df=2, df_residual=28, p=0.00356)
         """
-        names = coefficient_names(self._recipe)
-        left, right = parse_hypothesis(hypothesis, Names(self._recipe, names))
-        for position in np.flatnonzero(left.any(axis=0) & self._solution.aliased):
-            raise InputError(
-                f"'{names[position]}' is aliased, so it has no coefficient to test. "
-                "Leave it out of the hypothesis."
-            )
-        test = wald.restriction_test(self._solution, self._covariance, left, right)
+        names = Names(self._recipe, coefficient_names(self._recipe))
+        effects = self._terms.restrictions(hypothesis, names)
+        test = wald.f_test(self._solution, self._covariance, effects)
         return announced_test(test, self._covariance)
 
     def check_assumptions(self) -> pd.DataFrame:
@@ -419,16 +417,22 @@ class OLSFit(LinearEffects):
         return diagnostics(self)
 
     def _state(self) -> dict[str, Any]:
-        return {
+        state = {
             "weighted": self._weighted,
             "log_weight_sum": self._log_weight_sum,
             "covariance": covariance_entries(self._covariance),
-            "solution": self._solution.to_dict(),
         }
+        if isinstance(self._solution, LevelSolution):
+            return state | {"long_factor": level_entries(self._solution)}
+        return state | {"solution": self._solution.to_dict()}
 
     @classmethod
     def _fields_from(cls, state: Record, recipe: Recipe) -> dict[str, Any]:
-        solution = read_solution(state, "solution", recipe)
+        solution: Solution
+        if state.has("long_factor"):
+            solution = read_levels(state.record("long_factor"), recipe)
+        else:
+            solution = read_solution(state, "solution", recipe.n_columns, recipe.intercept)
         return {
             "_solution": solution,
             "_covariance": read_covariance(state.record("covariance"), solution, recipe),
@@ -458,12 +462,19 @@ class OLSFit(LinearEffects):
 
     @cached
     def _overall_test(self) -> wald.FTest:
-        return wald.overall_test(self._solution, self._covariance)
+        return wald.f_test(self._solution, self._covariance, self._terms.overall())
 
-    def _submodels(self, purpose: str) -> terms.Submodels:
+    @property
+    def _terms(self) -> Terms:
+        if isinstance(self._solution, LevelSolution):
+            return LongFactorTerms(self._solution, self._recipe)
+        return Terms(self._solution, self._recipe)
+
+    def _unchecked_rows(self, purpose: str) -> Design:
+        """For work that seldom reads them, and checks them if it does."""
         if self._design is None:
             raise no_rows(purpose)
-        return terms.Submodels(self._solution, self._design)
+        return self._design
 
 
 def _frame(values: Any, index: Any, columns: Any) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from linreg.inference.dfbeta import Dfbetas
 from linreg.inference.goodness import df_residual, residual_std
 from linreg.inference.sandwich import METHODS
 from linreg.inference.satterthwaite import HatBlocks
+from linreg.solve.levels.solution import LevelSolution
 from linreg.solve.lstsq.solution import Solution
 
 if TYPE_CHECKING:
@@ -30,38 +31,58 @@ def covariance_entries(covariance: Covariance) -> dict[str, Any]:
         "df": covariance.df,
         "n_clusters": covariance.n_clusters,
         "lags": covariance.lags,
-        "meat": covariance.meat,
-        "leverage_one": covariance.leverage_one,
+        "meat": _matrix_entries(covariance.meat),
+        "leverage_one": _matrix_entries(covariance.leverage_one),
         "dfbetas": covariance.dfbetas and covariance.dfbetas._asdict(),
         "hat_blocks": _hat_block_entries(covariance),
     }
+
+
+def _matrix_entries(matrix: Any) -> Any:
+    if matrix is None or isinstance(matrix, np.ndarray):
+        return matrix
+    stored = matrix.tocoo()
+    return {"rows": stored.row, "columns": stored.col, "values": stored.data}
+
+
+def _read_matrix(saved: Record, key: str, solution: Solution) -> Any:
+    size = len(solution.coef)
+    if not isinstance(solution, LevelSolution):
+        return saved.finite(key, size, size)
+    from scipy.sparse import csr_array
+
+    stored = saved.record(key)
+    places = stored.counts("rows"), stored.counts("columns")
+    values = stored.finite("values", len(places[0]))
+    return saved.build(key, lambda _: csr_array((values, places), (size, size)))
 
 
 def _hat_block_entries(covariance: Covariance) -> dict[str, Any] | None:
     blocks, meat = covariance.hat_blocks, covariance.meat
     if blocks is None or meat is None:
         return None
-    n_crossing = blocks.vectors.shape[1] - len(meat)
-    return asdict(blocks) | ({"n_crossing": n_crossing} if n_crossing else {})
+    n_crossing = blocks.vectors.shape[1] - meat.shape[0]
+    return asdict(blocks) | ({"n_crossing": n_crossing} if n_crossing > 0 else {})
 
 
 def read_covariance(saved: Record, solution: Solution, recipe: Recipe) -> Covariance:
-    method, sigma, size = saved.text("method", METHODS), residual_std(solution), len(solution.coef)
+    method, sigma = saved.text("method", METHODS), residual_std(solution)
     df = saved.count("df") if saved.has("df") else df_residual(solution)
     if method == "classical" or not sigma > 0:
         return Covariance(method, sigma, df)
+    axes = solution.within_axes if isinstance(solution, LevelSolution) else slice(None)
+    size, has_hidden = len(solution.coef[axes]), saved.has("leverage_one")
     return Covariance(
         method,
         sigma,
         df,
-        meat=saved.finite("meat", size, size),
-        leverage_one=saved.finite("leverage_one", size, size)
-        if saved.has("leverage_one")
-        else None,
+        meat=_read_matrix(saved, "meat", solution),
+        leverage_one=_read_matrix(saved, "leverage_one", solution) if has_hidden else None,
         dfbetas=_read_dfbetas(saved.record("dfbetas"), recipe) if saved.has("dfbetas") else None,
         n_clusters=saved.counts("n_clusters"),
         lags=saved.count("lags") if saved.has("lags") else None,
         hat_blocks=_read_hat_blocks(saved.record("hat_blocks"), size) if method == "CR2" else None,
+        hat_axes=axes,
     )
 
 
@@ -83,17 +104,16 @@ def _read_dfbetas(saved: Record, recipe: Recipe) -> Dfbetas:
     )
 
 
-def read_solution(state: Record, key: str, recipe: Recipe) -> Solution:
-    _check_solution(state.record(key), recipe)
+def read_solution(state: Record, key: str, n_columns: int, intercept: bool) -> Solution:
+    _check_solution(state.record(key), n_columns + 2, intercept)
     solution = state.build(key, Solution.from_dict)
-    if solution.n_rows < (solution.rank if recipe.absorbed else len(solution.coef)):
+    if solution.n_rows < (solution.rank if solution.n_absorbed else len(solution.coef)):
         raise state.fault(key, "has fewer rows than coefficients")
     return solution
 
 
-def _check_solution(saved: Record, recipe: Recipe) -> None:
-    width = len(recipe.names) + 2
-    if saved.flag("intercept") != recipe.intercept:
+def _check_solution(saved: Record, width: int, intercept: bool) -> None:
+    if saved.flag("intercept") != intercept:
         raise saved.fault("intercept", "contradicts the recipe")
     for key in ("n_rows", "slices"):
         saved.count(key)
@@ -106,4 +126,4 @@ def _check_solution(saved: Record, recipe: Recipe) -> None:
         if (np.abs(saved.finite(key, *shape)) > _MAX_EXPONENT).any():
             raise saved.fault(key, "is out of range")
     saved.finite("vectors", None, width * (width - 1) // 2)
-    saved.finite("effects", width - 2 + recipe.intercept)
+    saved.finite("effects", width - 2 + intercept)

@@ -15,7 +15,6 @@ from linreg.fit.ols.notes import quoted_names, why_undefined
 from linreg.inference import goodness
 from linreg.inference.combinations import Estimates
 from linreg.inference.covariance import Covariance
-from linreg.inference.norms import unit_rows
 from linreg.inference.wald import FTest
 from linreg.report.digits import format_number, format_p
 from linreg.report.summary import Summary
@@ -125,7 +124,7 @@ def _remarks(fit: Findings) -> Iterator[str]:
     if cause := why_undefined(fit.overall_test, covariance):
         yield f"The overall F test is undefined (NaN). {cause}"
     if covariance.hat_blocks is not None:
-        seen = covariance.hat_blocks.share_seen(unit_rows(fit.solution.inverse_factor)[0])
+        seen = covariance.share_seen(fit.solution.inverse_factor)
         if (biased := (seen < _UNBIASED) & ~np.isnan(fit.estimates.std_error)).any():
             yield (
                 "Clustered errors leave out the variance of each cluster's own fixed effect, so "

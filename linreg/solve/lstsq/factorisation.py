@@ -11,7 +11,7 @@ from linreg.caching import cached
 from linreg.design.matrix import Matrix
 from linreg.linalg.combinations import Combinations
 from linreg.linalg.extended import congruence, unit_scales
-from linreg.linalg.moments import Moments
+from linreg.linalg.moments import moments_of
 from linreg.linalg.resolution import storage_resolution
 from linreg.solve.lstsq.accuracy import TOLERANCE
 from linreg.solve.lstsq.basis import Basis
@@ -49,6 +49,11 @@ class Factorisation:
     def terms(self) -> slice:
         """The columns of ``[1, X, y]`` that have a coefficient."""
         return slice(1 - self.intercept, -1)
+
+    @property
+    def columns(self) -> Integers:
+        """The same, as positions."""
+        return np.arange(len(self.basis.norms))[self.terms]
 
     @cached
     def aliased(self) -> Booleans:
@@ -108,6 +113,10 @@ class Factorisation:
 
         return matrix.map_rows(squared_lengths)
 
+    def is_singleton(self, matrix: Matrix) -> Booleans:
+        """Which fitted rows are known to have leverage 1, as the only row of a level."""
+        return np.zeros(matrix.n_rows, dtype=bool)
+
     def estimable(self, matrix: Matrix) -> Booleans:
         """Which rows obey the relations, to within their own rounding and that of the data."""
         columns = np.flatnonzero(self.aliased) + self.terms.start
@@ -128,9 +137,11 @@ class Factorisation:
 
         return matrix.map_rows(misses) == 0
 
-    def whitened_products(self, moments: Moments) -> Floats:
-        """``inv(R).T @ X'VX @ inv(R)``, from the moments of the same columns under weights V."""
+    def whitened_products(self, matrix: Matrix, variances: Floats) -> Floats:
+        """``Q' diag(variances) Q`` over those rows, from their moments under such weights."""
         basis, own = self.basis, self.basis.coordinates
+        weights = variances if matrix.weights is None else variances * matrix.weights
+        moments = moments_of(replace(matrix, weights=weights), self.slices, self.intercept)
         moved = moments.moved(replace(own, weight_exponent=moments.coordinates.weight_exponent))
         scales = unit_scales(basis.norms[:-1])
         products = moved.products[:, :-1, :-1] * np.outer(scales, scales)

@@ -63,6 +63,11 @@ class Solution(Factorisation):
         own = self.basis.coordinates
         return math.ldexp(self.basis.lengths[-1], int(own.exponents[-1]) + own.weight_exponent)
 
+    @property
+    def explained_norm(self) -> float:
+        """The root of the explained sum of squares, about the mean if there is an intercept."""
+        return math.hypot(*self.effects[int(self.intercept) :].tolist(), self.absorbed_norm)
+
     @cached
     def coef(self) -> Floats:
         basis, exponents = self.basis, self.basis.coordinates.exponents

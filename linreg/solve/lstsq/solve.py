@@ -59,9 +59,11 @@ def least_squares(source: Source, intercept: bool, recipe: Recipe | None = None)
     return solve_from(source, MomentsPass(1, intercept, n_partitions=source.n_partitions), recipe)
 
 
-def solve_from(source: Source, read: MomentsPass, recipe: Recipe | None) -> Solution:
-    """The same, on whatever moments ``read`` takes, and from its precision up."""
-    solution = unweighted = _solve(source, read, Known())
+def solve_from(
+    source: Source, read: MomentsPass, recipe: Recipe | None, moments: Moments | None = None
+) -> Solution:
+    """The same, on whatever moments ``read`` takes, starting from any that are at hand."""
+    solution = unweighted = _solve(source, read, Known(), moments)
     # Columns made from related float32 inputs are judged again, at float32's rounding.
     if recipe is not None and (coarse := coarse_columns(solution.basis, recipe)).any():
         source = Mapped(source, partial(replace, coarse=coarse))
