@@ -79,7 +79,7 @@ def in_sequence(solution: Solution, terms: Sequence[Term]) -> Iterator[Effects]:
 
 
 def check_estimated(solution: Solution, names: Names, left: Floats) -> None:
-    for position in np.flatnonzero(left.any(axis=0) & solution.aliased):
+    for position in np.flatnonzero(left.any(axis=0) & solution.aliased).tolist():
         raise InputError(
             f"'{names.coefficients[position]}' is aliased, so it has no coefficient to test. "
             "Leave it out of the hypothesis."

@@ -16,8 +16,8 @@ from linreg.design.groups import Groups
 from linreg.design.matrix import Matrix
 from linreg.design.pieces import Indicators, Numbers
 
-# Elimination holds extended sums of every other column in every level. Timed on two crossed factors,
-# it is quicker than the dense square from about this many levels for each of those columns.
+# Elimination holds extended sums of every other column in every level. Timed on two crossed
+# factors, it draws level with the dense square at this many levels for each of those columns.
 LEVELS_PER_COLUMN = 3
 
 
