@@ -17,8 +17,9 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 Limits = dict[LibController, int]
 
-# Below the first of each, BLAS uses one thread of its own accord.
-SERIAL_CELLS, SERIAL_WIDTHS = (2**12, 2**21), (60, 700)
+# Below the first of each, BLAS uses one thread of its own accord. Up to the second, one was
+# quicker when timed: NumPy and SciPy each bring a BLAS, and their idle threads spin for a while.
+SERIAL_CELLS, SERIAL_WIDTHS = (2**12, 2**21), (60, 2000)
 # More would keep more results in memory, and fewer would leave threads idle more often.
 TASKS_PER_THREAD = 4
 

@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +51,14 @@ class Block(NamedTuple):
     values: Floats
     low: Floats | None
     weights: Floats | None
+
+    def widened(self, width: int) -> Floats:
+        """The values in all the columns of ``[1, X, y]``."""
+        if isinstance(self.columns, slice):
+            return self.values
+        values = np.zeros((len(self.values), width), order="F")
+        values[:, self.columns] = self.values
+        return values
 
     def gram(self) -> Floats:
         """``values.T @ values``, through the spare columns that `Matrix.read` leaves after them."""
@@ -178,10 +186,14 @@ class Matrix:
         return np.asarray(sum(self.map_tasks(lambda blocks: sum(map(function, blocks)))))
 
     def map_rows(
-        self, function: Callable[[Rows], Floats], *shape: int, cells: int = BLOCK_CELLS
+        self,
+        function: Callable[[Rows], Floats],
+        *shape: int,
+        cells: int = BLOCK_CELLS,
+        order: Literal["C", "F"] = "C",
     ) -> Floats:
         """Gather ``function(rows)`` over all blocks into an ``(n_rows, *shape)`` array."""
-        result = np.empty((self.n_rows, *shape))
+        result = np.empty((self.n_rows, *shape), order=order)
 
         def fill(blocks: list[Rows]) -> None:
             for rows in blocks:
@@ -245,12 +257,7 @@ class Matrix:
 
     def dense(self, rows: Rows = slice(None)) -> Floats:
         """Those rows of ``X`` in one new array, for work that needs them all at once."""
-        block = self.read(rows)
-        if isinstance(block.columns, slice):
-            return block.values[:, 1:-1]
-        values = np.zeros((len(block.values), self.width), order="F")
-        values[:, block.columns] = block.values
-        return values[:, 1:-1]
+        return self.read(rows).widened(self.width)[:, 1:-1]
 
     def indicator_columns(self) -> list[Integers]:
         return [factor.columns[factor.columns > 0] for factor in self.factors]

@@ -122,11 +122,20 @@ def _nested_factors(matrix: Matrix, codes: Integers) -> dict[tuple[int, ...], In
     nested: dict[tuple[int, ...], Integers] = {}
     for factor in matrix.groupings:
         levels = factor.codes if matrix.kept is None else factor.codes[matrix.kept]
-        homes = np.full(len(factor.columns), -1)
-        homes[levels] = codes
-        if np.array_equal(homes[levels], codes):
-            nested[tuple(factor.columns.tolist())] = homes
+        if (homes := level_labels(levels, len(factor.columns), codes + 1)) is not None:
+            nested[tuple(factor.columns.tolist())] = homes - 1
     return nested
+
+
+def level_labels(levels: Integers, count: int, labels: NDArray[Any]) -> NDArray[Any] | None:
+    """The one label that each level's rows have, or None if they differ. No rows gives zero."""
+    homes = np.zeros(count, dtype=labels.dtype)
+    # With a row more than there are levels, some level repeats, and most often that settles it.
+    for rows in (slice(count + 1), slice(None)):
+        homes[levels[rows]] = labels[rows]
+        if not np.array_equal(homes[levels[rows]], labels[rows]):
+            return None
+    return homes
 
 
 def _factorize(labels: NDArray[Any]) -> tuple[Integers, NDArray[Any]]:

@@ -39,6 +39,8 @@ def value_resolution(matrix: Matrix) -> Floats:
             held = np.abs(tried) <= largest[columns][found]
             found[found] = (held & (tried == np.rint(tried))).all(axis=0)
             whole[columns] = found
+            if not whole[1:].any():
+                break
         return whole
 
     exact = np.all(list(matrix.map_tasks(whole_numbers)), axis=0)

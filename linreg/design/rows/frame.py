@@ -168,7 +168,7 @@ class ModelFrame:
             start += part.n_columns
         absorbed = absorbed_roles(recipe.absorbed)
         others = {role: g.column for role, g in self._groups.items() if role not in absorbed}
-        groups = {role: _group_labels(column, partition) for role, column in others.items()}
+        groups = {role: _group_labels(role, column, partition) for role, column in others.items()}
         kept = slice(None) if self.kept is None else self.kept
         by_role = {role: values[kept] for role, values in (self._numbers | groups).items()}
         offset = self.sum_of([self._reals[call] for call in recipe.offsets])
@@ -196,9 +196,12 @@ class ModelFrame:
         """What shows a row of totals, or None if this is the ``whole`` table and has none."""
         named = (zip(names, block.T, strict=True) for names, block in self._numeric_inputs())
         columns = dict(islice((column for block in named for column in block), totals.MAX_COLUMNS))
-        present = np.isfinite(self._numbers["y"])
-        rows = [int(present.argmax()), -1 - int(present[::-1].argmax())] if present.any() else []
-        rows = [row % len(present) for row in rows]
+        y = self._numbers["y"]
+        # The first and last rows that have a response. Most tables need no search for them.
+        rows = [0, len(y) - 1] if len(y) else []
+        if not np.isfinite(y[rows]).all():
+            present = np.flatnonzero(np.isfinite(y))
+            rows = [*present[:1].tolist(), *present[-1:].tolist()]
         if whole and not totals.may_hold_totals(columns, rows):
             return None
         ends = tuple(
@@ -333,9 +336,11 @@ class ModelFrame:
         )
 
 
-def _group_labels(column: Column, partition: bool) -> NDArray[Any]:
+def _group_labels(role: str, column: Column, partition: bool) -> NDArray[Any]:
     if not isinstance(column, Labels):
         return column.copy()
+    if not partition and role.startswith("cluster"):
+        return column.codes.astype(np.intp)  # Unlike folds, clusters have no order to keep.
     if not partition:
         ranks = {level: rank for rank, level in enumerate(sorted_levels(column.levels))}
         return column.mapped([ranks[level] for level in column.levels], -1, np.intp)

@@ -99,8 +99,9 @@ def gradient_descent(
     seed = checked_whole("seed", seed, 0)
     design = build_design(formula_or_X, y, data=data, weights=weights, intercept=intercept)
     setting = _setting(design, whitened=rate is None)
-    n_rows, problem = design.matrix.n_rows, setting.pose()
+    n_rows = design.matrix.n_rows
     batch_size = batch_size if batch_size and batch_size < n_rows else None
+    problem = setting.pose(in_batches=batch_size is not None)
     schedule = Schedule(
         rate=rate or whitened_rate(problem, batch_size),
         epochs=epochs or _most_epochs(setting.whitened, n_rows, batch_size),

@@ -21,7 +21,6 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.sparse.linalg import splu
 
 from linreg.arrays import Floats
-from linreg.caching import cached
 from linreg.design.matrix import task_slices
 from linreg.linalg.extended import EPSILON
 from linreg.solve.lstsq.accuracy import TOLERANCE
@@ -50,9 +49,14 @@ class Complement:
         explained = sum(strip.squares for strip in self._strips)
         # An entry may cancel to nothing. Below this, its rounding would keep the aim out of reach.
         self.diagonal = np.maximum(own - explained, EPSILON / AIM * own)
+        # S itself and its LU factor, where they prove to be worth their cost.
+        self._formed: Any = None
+        self._factor: Any = None
         self._is_slow = False
 
     def __matmul__(self, effects: Floats) -> Floats:
+        if self._formed is not None:
+            return np.asarray(self._formed @ effects)
         explained = self._map(lambda strip: strip.to_rest(strip.to_first(effects)))
         return np.asarray(reduce(isub, explained, self._rest @ effects))
 
@@ -78,7 +82,6 @@ class Complement:
         residual = np.asfortranarray(consistent(right))
         solution, direction = np.zeros_like(residual), np.zeros_like(residual)
         alignment, last = np.ones(right.shape[1]), np.inf
-        factor = self._factor if self._is_slow else None
         for step in range(MAX_STEPS):
             scaled = residual / self.diagonal[:, None]
             errors = np.sqrt(_dots(residual, scaled))
@@ -87,10 +90,11 @@ class Complement:
             # Halving the error in each step reaches `AIM` in about 40, which no factor beats.
             # The first three steps are let off, since the method gathers speed.
             if not self._is_slow and step > 2 and errors.max() > last / 2:
-                self._is_slow, factor = True, self._factor
-                direction *= factor is None
+                self._is_slow = True
+                self._form()
+                direction *= self._factor is None
             last = errors.max()
-            preconditioned = scaled if factor is None else factor.solve(residual)
+            preconditioned = scaled if self._factor is None else self._factor.solve(residual)
             previous, alignment = alignment, _dots(residual, preconditioned)
             direction *= _ratios(alignment, previous, active)
             direction += preconditioned
@@ -101,20 +105,23 @@ class Complement:
             residual = np.asfortranarray(consistent(residual))
         return np.ascontiguousarray(solution)
 
-    @cached
-    def _factor(self) -> Any:
-        """The LU factor of S, or None if it would cost too much."""
+    def _form(self) -> None:
+        """Form S and factorise it, unless either would cost too much."""
         degrees: Any = sum((table != 0).sum(axis=1, dtype=float) for table in self._tables)
-        if min(degrees @ degrees, len(self.diagonal) ** 2) > _FORMING_WORK * self._n_entries:
-            return None
+        if min(np.square(degrees).sum(), len(self.diagonal) ** 2) > _FORMING_WORK * self._n_entries:
+            return
         with serial_blas:
             explained = _Strip(self._first, self._tables, slice(0, len(self._first))).gram()
+        formed = (self._rest - explained).tocsr()
+        # Unformed, a product goes through C twice.
+        if formed.nnz < 2 * self._n_entries:
+            self._formed = formed
         # S is singular. This ridge is far above its rounding, at most `AIM` of the diagonal, and
         # below its least other eigenvalue, 1 / length², for chains of up to 30,000 levels.
-        formed = (self._rest - explained + sparse.diags_array(1e-9 * self.diagonal)).tocsc()
-        if _envelope_work(formed) > _FACTORISING_WORK * self._n_entries:
-            return None
-        return splu(formed, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+        definite = (formed + sparse.diags_array(1e-9 * self.diagonal)).tocsc()
+        if _envelope_work(definite) <= _FACTORISING_WORK * self._n_entries:
+            options = {"SymmetricMode": True}
+            self._factor = splu(definite, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options)
 
 
 class _Strip:

@@ -20,6 +20,7 @@ from linreg.solve.absorb.links import Links
 from linreg.solve.absorb.within import absorb
 from linreg.solve.lstsq.solution import Solution
 from linreg.solve.lstsq.solve import least_squares
+from linreg.threads import serial_blas
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +63,8 @@ def absorbed_least_squares(design: Design) -> AbsorbedSolution:
     total = least_squares(design.mapped(_response_alone), intercept=True).residual_norm
     within = math.hypot(*solution.effects, solution.residual_norm)
     between = math.sqrt(max(total - within, 0.0)) * math.sqrt(total + within)
-    effects = FixedEffects.of(links, dummies, absorbed, solution)
+    with serial_blas:  # Its threads would spin through the next pass.
+        effects = FixedEffects.of(links, dummies, absorbed, solution)
     solution = replace(solution, n_absorbed=dummies.rank, absorbed_norm=between)
     assert absorbed.within.explained is not None
     return AbsorbedSolution(

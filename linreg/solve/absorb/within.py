@@ -68,14 +68,14 @@ class Within:
         left = np.empty((matrix.n_rows, matrix.width - 1))
 
         def fill(rows: Rows) -> Floats:
-            columns, block, low, weights = matrix.read(rows)
-            values = _widened(block, columns, matrix.width)
+            block = matrix.read(rows)
+            values, weights = block.widened(matrix.width)[:, 1:], block.weights
             for layer in self.layers:
                 for k in self.order:
                     effects = layer[self.spans[k]].take(codes[k][rows], axis=0)
                     values = np.subtract(values, effects, out=effects)
-            if low is not None:
-                values += _widened(low, columns, matrix.width)
+            if block.low is not None:
+                values += block._replace(values=block.low).widened(matrix.width)[:, 1:]
             left[rows] = values
             weighted = values if weights is None else values * weights[:, None]
             return np.einsum("ij,ij->j", weighted, values)
@@ -120,7 +120,7 @@ def absorb(design: Design, dummies: Dummies) -> Absorbed:
         within = replace(within, layers=(*within.layers, layer))
         found = design.total(partial(_level_sums, within, not design.lazy))
         left = np.sqrt(found.squares)
-        errors = np.sqrt((1 / dummies.weights) @ np.square(found.sums))
+        errors = np.sqrt(np.einsum("i,ij->j", 1 / dummies.weights, np.square(found.sums)))
         explained = left <= rounding
         if (explained | (errors <= TOLERANCE * left)).all():
             break
@@ -180,12 +180,3 @@ def _checked_norms(found: _LevelSums) -> Floats:
             "Rescale the response, the predictors or the weights."
         )
     return np.sqrt(found.squares)
-
-
-def _widened(values: Floats, columns: Rows, width: int) -> Floats:
-    """A block of ``[1, X, y]`` as all the columns of ``[X, y]``."""
-    if isinstance(columns, slice):
-        return values[:, 1:]
-    whole = np.zeros((len(values), width))
-    whole[:, columns] = values
-    return whole[:, 1:]

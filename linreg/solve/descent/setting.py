@@ -67,7 +67,7 @@ class Setting:
         scale = _unit(self.optimum) / math.sqrt(self.total_weight) if self.whitened else 1.0
         return scale * scale
 
-    def pose(self) -> Problem:
+    def pose(self, in_batches: bool) -> Problem:
         matrix, kept, root_total = self.matrix, ~self.optimum.aliased, math.sqrt(self.total_weight)
         assert matrix.response is not None
         weights = None if matrix.weights is None else matrix.weights / matrix.weights.mean()
@@ -78,7 +78,8 @@ class Setting:
             values = values if kept.all() else values[:, kept]
             return values if roots is None else values * roots[rows, None]
 
-        columns = matrix.map_rows(read, self.optimum.rank)
+        # Batches pick whole rows, and a step on all the rows is quicker down whole columns.
+        columns = matrix.map_rows(read, self.optimum.rank, order="C" if in_batches else "F")
         targets, scale = matrix.response, _unit(self.optimum) / root_total
         if self.whitened:
             targets, whitener, scale = (targets - self._centre()) / scale, None, 1.0
@@ -99,8 +100,7 @@ class Setting:
         if self.whitened:
             values = self.optimum.whiten(self.matrix, rows)
             return np.multiply(values, math.sqrt(self.total_weight), out=values)
-        values = self.matrix.dense(rows)
-        return np.insert(values, 0, 1.0, axis=1) if self.optimum.intercept else values
+        return self.matrix.read(rows).widened(self.matrix.width)[:, self.optimum.terms]
 
     def _centre(self) -> float:
         """The mean of y, clipped so that a constant is met exactly."""

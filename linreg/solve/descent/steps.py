@@ -13,13 +13,13 @@ import numpy as np
 
 from linreg.arrays import Floats, Integers
 from linreg.caching import cached
+from linreg.design.matrix import task_slices
 from linreg.errors import ConvergenceError
 from linreg.progress import Progress
+from linreg.solve.lstsq.accuracy import TOLERANCE
 from linreg.spec import Model, mse_loss_grad, train_step
+from linreg.threads import in_threads
 
-# Descent stops once the predictions are this near the optimum's, in standard deviations of y.
-# It matches the promise for least squares.
-TOLERANCE = 1e-11
 # On whitened columns the limit is 1, and this takes off nine tenths of the error in a step.
 WHITENED_RATE = 0.45
 # An epoch of minibatches whose rates add up to more only adds noise.
@@ -43,7 +43,15 @@ class Problem:
 
     def step(self, parameters: Floats, rate: float) -> tuple[float, Floats]:
         """The loss before a step on all rows, and the parameters after it."""
-        return _step(parameters, self.columns, self.targets, rate)
+        runs = task_slices(len(self.targets), self.columns.size)
+        shares = np.array([run.stop - run.start for run in runs]) / len(self.targets)
+
+        def step_on(run: slice) -> tuple[float, Floats]:
+            return _step(parameters, self.columns[run], self.targets[run], rate)
+
+        # Both are means over the rows. Taken about the first, the shares' rounding adds no drift.
+        losses, steps = map(np.array, zip(*in_threads(step_on, runs), strict=True))
+        return float(shares @ losses), steps[0] + shares @ (steps - steps[0])
 
     def gradient(self, parameters: Floats) -> Floats:
         """The gradient over ``target_std``, divided first so that tiny data cannot underflow."""
@@ -112,6 +120,7 @@ def descend(problem: Problem, schedule: Schedule) -> tuple[Floats, Floats]:
                 _check_stable(problem, schedule, loss, losses[0])
             bar.advance()
             remaining = math.hypot(*problem.gap(full_step / rate)) / problem.target_std
+            # That is in standard deviations of y, and held to the promise of least squares.
             if schedule.stop_early and remaining <= TOLERANCE:
                 break
         if schedule.batch_size is not None:
