@@ -13,6 +13,7 @@
 ``lars``          The lasso's path
 ``active_set``    Any elastic net, in any precision, on one of the ``factors``
 ``newton_cg``     The same by products alone, where a factor would dwarf sparse data
+``elimination``   Its preconditioner for one long factor, which is exact
 ``ridge``         A grid of ridge penalties from one spectrum
 ``duality_gap``   The certificate. ``accuracy`` bounds a single fit's coefficients
 ``results``       Keeps what is certified, and says which penalties are still open

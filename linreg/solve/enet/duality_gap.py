@@ -71,8 +71,12 @@ class Candidates(NamedTuple):
         descent = self.correlations[:, :-1] - self.l2 * self.coef
         if not self.l1.any():
             return np.abs(descent) + self.error
-        on, off = np.abs(descent - np.copysign(self.l1, self.coef)), np.abs(descent) - self.l1
-        return np.maximum(np.where(self.coef == 0, off, on) + self.error, 0.0)
+        # At zero, the subgradient may be anywhere within the weight.
+        descent -= self.l1 * np.sign(self.coef)
+        violations = np.abs(descent, out=descent)
+        violations -= self.l1 * (self.coef == 0)
+        violations += self.error
+        return np.maximum(violations, 0.0, out=violations)
 
 
 def relative_gaps(found: Candidates) -> Floats:
@@ -86,7 +90,7 @@ def relative_gaps(found: Candidates) -> Floats:
 
     def gap_once_shrunk(moved: Floats, correlations: Floats) -> Floats:
         """For a dual point at a distance ``moved`` from the residual, with these correlations."""
-        cut = np.where(correlations > l1, 1 - l1 / correlations, 0.0).max(axis=1)
+        cut = 1 - np.fmin.reduce(l1 / correlations, axis=1, initial=1.0)
         return (moved + cut * (np.sqrt(square + square_error) + moved)) ** 2 / 2 + cut * l1_term
 
     with np.errstate(all="ignore"):
@@ -96,8 +100,10 @@ def relative_gaps(found: Candidates) -> Floats:
             refit = np.sqrt(free_norms) * np.linalg.norm(violations[:, free], axis=1)
             remaining = found._replace(error=error + refit[:, None]).kkt_violations()
             remaining[:, free] = 0.0
-        gaps = np.divide(remaining**2, l2, out=0 * l2, where=remaining != 0).sum(axis=1) / 2
-        gaps += refit**2 / 2
+        gaps = np.full(len(coef), np.inf)
+        if l2.any() or not l1.any():
+            gaps = np.divide(remaining**2, l2, out=0 * l2, where=remaining != 0).sum(axis=1) / 2
+            gaps += refit**2 / 2
         if l1.any():
             support = (coef != 0) | (l1 == 0)
             correlations = np.abs(found.correlations[:, :-1] - shrinkage) + error

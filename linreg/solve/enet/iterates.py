@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,15 @@ class Weights(NamedTuple):
     l1: Floats
     l2: Floats
     free_norm: float = 0.0
+
+    def guess(self, solved: Floats) -> Floats:
+        """The next solution after those. The lasso's path is straight, and the others nearly so."""
+        if (row := len(solved)) == 1:
+            return solved[0].copy()
+        first, last, wanted = self.penalties[row - 2 : row + 1].tolist()
+        ahead = min((wanted - last) / (last - first), 1.0)
+        guess = solved[-1] + ahead * (solved[-1] - solved[-2])
+        return guess * (guess * solved[-1] > 0)
 
 
 class Iterates(NamedTuple):
@@ -65,11 +74,11 @@ class Step(NamedTuple):
         The precision of the operator.
     most_columns
         It stops before a working set with more columns than this.
-    by_products
-        Whether it only multiplies, so that a large working set need not be held as a square.
+    working_set
+        How screening holds one: as a dense square of products, or as columns. None is no screening.
     """
 
     algorithm: Algorithm
     slices: int = 1
     most_columns: float = math.inf
-    by_products: bool = False
+    working_set: Literal["square", "columns"] | None = "square"

@@ -1,4 +1,4 @@
-"""The elastic net on more columns than can be factorised, by products alone.
+"""The elastic net on more sparse columns than can be factorised, by products alone.
 
 As in the active-set method, each step is Newton's on the support and the columns that violate the
 KKT conditions. Conjugate gradients find it, only roughly while the support is changing. Every
@@ -15,33 +15,30 @@ import math
 import numpy as np
 
 from linreg.arrays import Booleans, Floats
+from linreg.linalg.extended import EPSILON
 from linreg.rounding import two_sum
 from linreg.solve.enet.iterates import TIE, Iterates, Weights
-from linreg.solve.enet.operators import Operator
+from linreg.solve.enet.operators import CAUTION, Operator, combination
+from linreg.solve.enet.sparse import SparseOperator
 
-# The share of the KKT residual that a step may leave while the support is changing.
-ROUGH = 0.1
-# Past this many products for one penalty, the caller is left to try another way.
+# The share of the KKT residual that a step may leave while the support is changing. It is squared
+# at each step on the same support. On word counts and on two long factors, 0.1 and 0.3 are slower.
+ROUGH = 0.03
+# Conjugate gradients take up to √κ ln(2 / ε) / 2 products, so this allows a condition number κ of
+# a million. Past that many for one penalty, the plan goes on to its next step.
 MAX_PRODUCTS = 20_000
 
 
 def newton_cg(operator: Operator, weights: Weights, start: Floats) -> Iterates:
     """Solve for each penalty in turn, until one takes too long."""
     coef, low = np.zeros((2, *weights.l1.shape))
-    penalties, count = weights.penalties, 0
     for row, (l1, l2) in enumerate(zip(weights.l1, weights.l2, strict=True)):
-        if row >= 2:  # The lasso's path is straight between its knots, and the others nearly so.
-            ahead = (penalties[row] - penalties[row - 1]) / (
-                penalties[row - 1] - penalties[row - 2]
-            )
-            guess = start + min(ahead, 1.0) * (start - coef[row - 2])
-            start = np.where(guess * start > 0, guess, 0.0)
-        search = _Search(operator, l1, l2, start)
+        search = _Search(operator, l1, l2, weights.guess(coef[:row]) if row else start)
         finished = search.minimise()
-        coef[row], low[row], start, count = search.coef, search.low, search.coef, row + 1
+        coef[row], low[row] = search.coef, search.low
         if not finished:
             break
-    return Iterates(coef[:count], low[:count], np.full(count, np.inf))
+    return Iterates(coef[: row + 1], low[: row + 1], np.full(row + 1, np.inf))
 
 
 class _Search:
@@ -57,19 +54,20 @@ class _Search:
         """Get as near to the minimum as rounding allows. False if `MAX_PRODUCTS` ran out."""
         before, share, previous = np.empty(0, dtype=bool), ROUGH, math.inf
         while self._products < MAX_PRODUCTS:
-            signs = np.sign(np.where(self.coef, self.coef, self.descent))
-            active = (self.coef != 0) | (np.abs(self.descent) > self.l1)
-            kkt = (self.descent - self.l1 * signs) * active
-            # However precise the operator, its results and the weights are rounded to floats.
-            penalty_gradient = self.l1 + self.l2 * np.abs(self.coef)
+            signed_l1 = np.copysign(self.l1, np.where(self.coef, self.coef, self.descent))
+            active = np.logical_or(self.coef, np.abs(self.descent) > self.l1)
+            kkt = (self.descent - signed_l1) * active
             error, bound = np.abs(kkt).max(), self.operator.error(self.coef).item()
-            bound += TIE * penalty_gradient.max(where=active, initial=0.0)
-            # The bound is cautious, so the search goes on below it while that pays.
-            if error <= bound / 8 or previous / 2 < error <= bound:
+            if self.operator.precise:  # Its results and the weights are still rounded to floats.
+                penalty_gradient = self.l1 + self.l2 * np.abs(self.coef)
+                bound += TIE * penalty_gradient.max(where=active, initial=0.0)
+            # Under the bound, the search goes on only while each step halves the error.
+            if error <= bound / CAUTION or previous / 2 < error <= bound:
                 return True
-            share = max(share**2, 1e-12) if np.array_equal(active, before) else ROUGH
-            step = self._newton_step(kkt, active, max(share * error, bound / 16))
-            if not self._advance(step, signs, kkt, error <= 16 * bound):
+            share = share**2 if np.array_equal(active, before) else ROUGH
+            step = self._newton_step(kkt, active, max(share * error, bound / CAUTION / 2))
+            # This near to the bound, rounding hides whether the objective falls.
+            if not self._advance(step, signed_l1, kkt, unseen=error <= 2 * CAUTION * bound):
                 return True
             before, previous = active, error
         return False
@@ -78,42 +76,47 @@ class _Search:
         return self.operator.correlations(coef, low)[:-1] - self.l2 * coef
 
     def _newton_step(self, kkt: Floats, active: Booleans, tolerance: float) -> Floats:
-        """Solve ``H step = kkt`` on the active columns, with the diagonal as preconditioner."""
+        """Solve ``H step = kkt`` on the active columns, to that tolerance in each entry."""
+        assert isinstance(self.operator.rounded, SparseOperator)
+        operator, held = self.operator.rounded.around(active)
         # Levenberg's damping keeps the step finite where the active columns are dependent.
-        damping = math.sqrt(kkt @ kkt / (1 + self.coef @ self.coef))
-        diagonal, inverse = self.l2 + damping, active / (1 + self.l2)
-        step, residual, vector = np.zeros(len(kkt)), kkt.copy(), np.zeros(len(kkt) + 1)
-        direction, previous, times = vector[:-1], math.inf, self.operator.rounded.times
+        damping = kkt.dot(kkt) / (1 + self.coef.dot(self.coef))
+        # These have an entry for the response too, which is never active.
+        diagonal, on = combination(self.l2[held] + damping, 0.0), combination(active[held], 0.0)
+        residual, precondition = combination(kkt[held], 0.0), operator.preconditioner(on, diagonal)
+        found, direction, previous = np.zeros(len(on)), np.zeros(len(on)), math.inf
         while self._products < MAX_PRODUCTS:
-            scaled = residual * inverse
-            square = float(scaled @ residual)
-            direction *= square / previous
-            direction += scaled
-            product = (times(vector)[:-1] + diagonal * direction) * active
+            scaled = precondition(residual)
+            square = scaled.dot(residual)
+            direction = scaled + square / previous * direction
+            product = (operator.times(direction) + diagonal * direction) * on
             self._products += 1
-            if not (curvature := direction @ product) > 0:
+            if not (curvature := direction.dot(product)) > 0:
                 break
-            step += square / curvature * direction
+            found += square / curvature * direction
             residual -= square / curvature * product
             if np.abs(residual).max() <= tolerance:
                 break
             previous = square
+        step = np.zeros(len(kkt))
+        step[held] = found[:-1]
         return step
 
-    def _advance(self, step: Floats, signs: Floats, kkt: Floats, unseen: bool) -> bool:
-        """Halve the step until the objective falls, unless rounding leaves that ``unseen``."""
-        for _ in range(40):
+    def _advance(self, step: Floats, signed_l1: Floats, kkt: Floats, unseen: bool) -> bool:
+        """Halve the step until the objective falls. False if nothing of it is left by then."""
+        share = 1.0
+        while share > EPSILON:
             coef, low = self.coef + step, self.low
             if self.operator.precise:
                 coef, error = two_sum(self.coef, step)
                 coef, low = two_sum(coef, low + error)
-            crossing = (coef * signs < 0) & (self.l1 > 0)
+            crossing = coef * signed_l1 < 0
             coef[crossing] = low[crossing] = 0.0
             moved, descent = np.where(crossing, -self.coef, step), self._descent_at(coef, low)
             self._products += 1
             # Within one orthant the objective is quadratic, so its mean slope gives its fall.
-            if unseen or moved @ (2 * kkt + (descent - self.descent)) > 0:
+            if unseen or 2 * moved.dot(kkt) + moved.dot(descent - self.descent) > 0:
                 self.coef, self.low, self.descent = coef, low, descent
                 return True
-            step = step / 2
+            step, share = step / 2, share / 2
         return False

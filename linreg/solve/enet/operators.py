@@ -10,12 +10,16 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from linreg.arrays import Floats, Integers
+from linreg.arrays import Booleans, Floats, Integers
 from linreg.linalg.extended import EPSILON
 from linreg.linalg.gram import SUM_GROWTH
 
 # The error of a BLAS product of two unit vectors: that of the sum, and as much for their scaling.
 PRODUCT_ERROR = 2 * SUM_GROWTH * EPSILON
+# Such a bound is cautious. Refinement typically ends this many times below it.
+CAUTION = 8
+# Copying a column costs about three products with it, so it pays for under this share of them.
+COPIED_SHARE = 1 / 4
 # A Gram matrix of this many columns fits a 1 MB cache, so there is no gain in avoiding it.
 FEW_COLUMNS = 300
 
@@ -133,7 +137,7 @@ class RowOperator(FromRows):
 
     def combined(self, vector: Floats) -> Floats:
         used = np.flatnonzero(np.atleast_2d(vector).any(axis=0))
-        if worth_copying(len(used), self.size):
+        if len(used) < COPIED_SHARE * self.size:
             return vector[..., used] @ self.rows[used]
         return vector @ self.rows
 
@@ -149,12 +153,7 @@ class RowOperator(FromRows):
         return rows @ (rows if second is first else self.rows[second]).T
 
 
-def worth_copying(n_used: int, n_columns: int) -> bool:
-    """Whether to copy out the columns in use. A copy costs about as much as three products."""
-    return 4 * n_used < n_columns
-
-
-def combination(predictors: Floats, response: float) -> Floats:
+def combination(predictors: Floats | Booleans, response: float) -> Floats:
     """The vectors for ``Z predictors + response * t``."""
     vectors = np.empty((*predictors.shape[:-1], predictors.shape[-1] + 1))
     vectors[..., :-1], vectors[..., -1] = predictors, response

@@ -20,7 +20,7 @@ from linreg.arrays import Booleans, Floats, Integers
 from linreg.solve.enet.active_set import largest_first
 from linreg.solve.enet.duality_gap import Candidates
 from linreg.solve.enet.iterates import Algorithm, Iterates, Step
-from linreg.solve.enet.operators import FEW_COLUMNS, Operator, worth_copying
+from linreg.solve.enet.operators import FEW_COLUMNS, Operator
 from linreg.solve.enet.problem import Problem
 from linreg.threads import threads_for
 
@@ -48,7 +48,7 @@ def batches(
         np.arange(problem.operator.size),
         step.algorithm,
     )
-    if l1_ratio > 0 and not operator.precise:
+    if step.working_set and l1_ratio > 0 and not operator.precise:
         if operator.size > FEW_COLUMNS:
             yield from _screened(problem, step, penalties, l1_ratio, start)
             return
@@ -73,14 +73,14 @@ def _screened(
         working, outside = _working_set(np.union1d(keep, problem.free), entries)
         if len(working) > step.most_columns:
             return
-        if step.by_products and not worth_copying(len(working), operator.size):
-            working, outside = np.arange(operator.size), np.zeros(operator.size, dtype=bool)
         # As in the strong rule, the set should do until the penalty is half of what admits more.
         floor = min(reached, entries[outside].max(initial=0.0)) / 2
         wanted = penalties[penalties >= floor][: _batch_size(operator)]
         # If no penalty is that near, the floor serves as a stepping stone.
         some = wanted if len(wanted) else np.array([floor])
-        restricted = operator.select(working) if step.by_products else operator.restrict(working)
+        restricted = (operator.restrict if step.working_set == "square" else operator.select)(
+            working
+        )
         batch = _solved(
             problem, restricted, working, step.algorithm, some, l1_ratio, start[working]
         )

@@ -174,7 +174,8 @@ def _sparse_residuals(
     """Only columns that are mostly filled can be far from zero, so only they are shifted."""
     used = np.append(np.flatnonzero(slopes.any(axis=0)), len(centre) - 1)
     columns, shift = compressed(matrix)[used], centre[used]
-    vectors = np.vstack([-slopes[:, used[:-1]].T, np.ones(len(levels))])
+    vectors = np.ones((len(used), len(levels)))
+    np.negative(slopes.T[used[:-1]], out=vectors[:-1])
     full = np.flatnonzero(2 * np.diff(columns.indptr) > matrix.n_rows)
     values = columns[full].toarray() - shift[full, None]
     for column, low in low_parts(matrix).items():

@@ -8,11 +8,13 @@ any column whose mean is larger than its deviation.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from linreg.arrays import Floats, Integers
+from linreg.arrays import Booleans, Floats, Integers, Rows
 from linreg.caching import cached
 from linreg.design.compressed import Compressed, with_data
 from linreg.design.matrix import even_slices
@@ -20,7 +22,8 @@ from linreg.linalg.coordinates import Coordinates
 from linreg.linalg.extended import Cut, cut, product_of_cuts, relative_error
 from linreg.linalg.gram import RUN_LENGTH
 from linreg.rounding import two_sum
-from linreg.solve.enet.operators import FEW_COLUMNS, FromRows, Operator, worth_copying
+from linreg.solve.enet.elimination import Elimination, border_of
+from linreg.solve.enet.operators import COPIED_SHARE, FEW_COLUMNS, FromRows, Operator
 from linreg.solve.enet.precise import PreciseOperator
 
 # The combinations of columns that are held at once: 8 MB.
@@ -28,9 +31,16 @@ COMBINED_CELLS = 2**20
 
 
 class SparseOperator(FromRows):
-    """``columns`` has a row for each of ``[Z, t]``, not yet centred.
+    """The products of sparse columns, which `of` gives a sparse Gram matrix if that is smaller.
 
-    ``means`` are their components along the unit vector ``constant``, or zeros with no centring.
+    Attributes
+    ----------
+    columns
+        A row for each of ``[Z, t]``, not yet centred.
+    means
+        Their components along the unit vector ``constant``, or zeros with no centring.
+    fullest_row
+        The most entries that any row of the data has.
     """
 
     def __init__(
@@ -39,11 +49,25 @@ class SparseOperator(FromRows):
         means: Floats,
         constant: Floats,
         error: float,
-        gram: Compressed | None = None,
+        fullest_row: int,
+        gram: Compressed | None,
     ) -> None:
-        self.columns, self.means, self.product_error = columns, means, error
-        self.size, self.constant = len(means) - 1, constant
-        self._transposed, self._given_gram = columns.T, gram
+        self.columns, self.means, self.constant = columns, means, constant
+        self.size, self.product_error, self.fullest_row = len(means) - 1, error, fullest_row
+        self._transposed, self._gram = columns.T, gram
+
+    @classmethod
+    def of(
+        cls, columns: Compressed, means: Floats, constant: Floats, error: float
+    ) -> SparseOperator:
+        width, n_rows = columns.shape
+        counts = np.bincount(columns.indices, minlength=n_rows)
+        # A well-filled column meets every other. The rest meet at most once for each pair in a row.
+        full = columns[np.flatnonzero(2 * np.diff(columns.indptr) > n_rows)]
+        others = counts - np.bincount(full.indices, minlength=n_rows)
+        entries = min(others @ others + 2 * full.shape[0] * width, width**2)
+        gram = _Runs(columns).times(columns.T) if entries <= columns.nnz else None
+        return cls(columns, means, constant, error, int(counts.max()), gram)
 
     @property
     def cells(self) -> int:
@@ -54,7 +78,8 @@ class SparseOperator(FromRows):
             products = self._uncentred_times(np.atleast_2d(vectors).T).T.reshape(vectors.shape)
         else:
             products = (self._gram @ vectors.T).T
-        return products - np.multiply.outer(vectors @ self.means, self.means)
+        products -= vectors.dot(self.means)[..., None] * self.means
+        return products
 
     def block(self, first: Integers, second: Integers) -> Floats:
         if self._gram is None:
@@ -63,16 +88,25 @@ class SparseOperator(FromRows):
             products = self._gram[first][:, second]
         return products.toarray() - np.outer(self.means[first], self.means[second])
 
-    def select(self, predictors: Integers) -> Operator:
-        kept = np.append(predictors, self.size)
-        if len(predictors) <= FEW_COLUMNS:
-            return self.restrict(predictors)
+    def select(self, predictors: Integers) -> SparseOperator:
         if len(predictors) == self.size:
             return self
+        kept = np.append(predictors, self.size)
         gram = None if self._gram is None else self._gram[kept][:, kept]
-        return SparseOperator(
-            self.columns[kept], self.means[kept], self.constant, self.product_error, gram
-        )
+        rest = (self.constant, self.product_error, self.fullest_row, gram)
+        return SparseOperator(self.columns[kept], self.means[kept], *rest)
+
+    def around(self, active: Booleans) -> tuple[SparseOperator, Rows]:
+        """The cheapest operator that holds the active predictors, and which predictors it holds."""
+        if self._gram is None and len(held := active.nonzero()[0]) < COPIED_SHARE * self.size:
+            return self.select(held), held
+        return self, slice(None)
+
+    def preconditioner(self, on: Floats, l2: Floats) -> Callable[[Floats], Floats]:
+        """Nearly inverts the matrix plus ``diag(l2)``, on the columns where ``on`` is 1."""
+        if self._elimination is None:
+            return partial(np.multiply, on / (1 + l2))
+        return self._elimination.inverse(on, l2)
 
     def kernel(self, scales: Floats) -> Floats:
         columns, means = (
@@ -90,42 +124,25 @@ class SparseOperator(FromRows):
 
     def error(self, coef: Floats) -> Floats:
         """Columns that seldom share a row add their errors in squares, by Cauchy-Schwarz."""
-        squares = self._fullest_row * (1 + np.vecdot(coef, coef))[..., None]
+        squares = self.fullest_row * (1 + np.vecdot(coef, coef))[..., None]
         return np.minimum(super().error(coef), self.product_error * np.sqrt(squares))
 
     @cached
-    def _row_counts(self) -> Integers:
-        return np.bincount(self.columns.indices, minlength=self.columns.shape[1])
-
-    @cached
-    def _fullest_row(self) -> int:
-        return int(self._row_counts.max())
+    def _elimination(self) -> Elimination | None:
+        """It is used if its dense border is no larger than the data, and quick to factorise."""
+        if self._gram is None:
+            return None
+        if len(border := border_of(self._gram)) > min(self.cells / self.size, FEW_COLUMNS):
+            return None
+        return Elimination(self._gram, self.means, border)
 
     @cached
     def _runs(self) -> _Runs:
         return _Runs(self.columns)
 
-    @cached
-    def _gram(self) -> Compressed | None:
-        """``C'C`` as a sparse matrix, if it is sure to be much smaller than ``C``."""
-        if self._given_gram is not None:
-            return self._given_gram
-        # A column meets each well-filled one once, and another for each further entry in its rows.
-        n_rows = self.columns.shape[1]
-        full = self.columns[np.flatnonzero(2 * np.diff(self.columns.indptr) > n_rows)]
-        n_full, others = (
-            full.shape[0],
-            self._row_counts - np.bincount(full.indices, minlength=n_rows),
-        )
-        partners = with_data(self.columns, np.ones(self.cells)) @ (others - 1.0)
-        entries = np.minimum(partners.clip(0) + n_full + 1, self.size).sum() + n_full * self.size
-        if 2 * entries > self.cells:
-            return None
-        return self._runs.times(self._transposed)
-
     def _uncentred_times(self, stack: Floats) -> Floats:
         used, transposed = np.flatnonzero(stack.any(axis=1)), self._transposed
-        if worth_copying(len(used), self.size):
+        if len(used) < COPIED_SHARE * self.size:
             stack, transposed = stack[used], self.columns[used].T
         count = math.ceil(stack.shape[1] * transposed.shape[0] / COMBINED_CELLS)
         runs = even_slices(stack.shape[1], max(count, 1))

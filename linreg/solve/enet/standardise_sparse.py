@@ -52,7 +52,9 @@ def from_sparse(matrix: Matrix, slices: int, centred: bool, left_out: Integers) 
     scaled.data *= weighted
     # The products and the means each have an error, in proportion to the uncentred lengths.
     error = 2 * PRODUCT_ERROR * max((squares * inverse**2)[kept].max(), 1.0)
-    rounded = SparseOperator(scaled[kept], (means * inverse)[kept], roots / math.sqrt(total), error)
+    rounded = SparseOperator.of(
+        scaled[kept], (means * inverse)[kept], roots / math.sqrt(total), error
+    )
     ones = np.ones(len(used))
     problem = Problem(
         rounded, used, centre, offsets, norms[kept], root_weight, matrix.n_rows, ones, ones
