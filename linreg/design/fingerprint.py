@@ -63,7 +63,7 @@ def scan(arrays: Sequence[NDArray[Any]]) -> list[Scan]:
 def _scan_rows(array: NDArray[Any], first_row: int) -> Scan:
     n_rows, width = array.shape
     abreast = math.ceil(LOOP_LENGTH / width) if width > 1 and array.flags.c_contiguous else 1
-    abreast = 2 ** min(abreast.bit_length() - 1, 7)
+    abreast = 2 ** (abreast.bit_length() - 1)
     step = SUMMED_ROWS * abreast
     whole, laid = n_rows - n_rows % step, n_rows - n_rows % abreast
     multipliers = _MULTIPLIERS.astype(np.float32 if array.dtype == np.float32 else np.float64)

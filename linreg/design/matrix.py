@@ -31,7 +31,8 @@ MIN_BLOCK_ROWS = 768
 # A wide block's products are a square, which must not cost more to add up than to make. So it
 # has this many rows for each column, up to this many times the least.
 ROWS_PER_COLUMN, MOST_MULTIPLES = 4, 5
-# Blocks in a thread's task. With fewer than the first, the hand-over costs more than it saves.
+# Blocks in a thread's task, by timing. With fewer than the first, the hand-over costs more than it
+# saves. With more than the second, a thread may wait long for the other's last task.
 MIN_TASK_BLOCKS, BLOCKS_PER_TASK = 3, 16
 # Tasks share out evenly among 2, 4 or 8 cores. It is fixed, so no sum depends on the machine.
 TASK_MULTIPLE = 8
@@ -252,7 +253,8 @@ class Matrix:
                 total += piece.dot(source, vector)
             return total
 
-        # Nothing is copied, and one piece at a time is in the cache, so blocks can be long.
+        # Nothing is copied, and one piece at a time is in the cache, so blocks can be long. Eight
+        # times the usual length still fits an L3 cache.
         return self.map_rows(combine, cells=BLOCK_CELLS * min(2 + len(self.pieces), 8))
 
     def dense(self, rows: Rows = slice(None)) -> Floats:

@@ -13,7 +13,8 @@ import numpy as np
 from linreg.arrays import Booleans, Floats
 from linreg.threads import threads_to_factorise
 
-# A pivot whose terms cancel by this factor has lost ten of its sixteen digits.
+# A pivot whose terms cancel by this factor has lost ten of its sixteen digits. What is left after
+# the sums' own error, about five digits, is the least that a round of refinement should gain.
 MAX_CANCELLATION = 1e5
 
 

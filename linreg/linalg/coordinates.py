@@ -17,7 +17,8 @@ from linreg.rounding import two_product, two_sum
 
 # Enough to place a median to within a tenth of the interquartile range.
 SAMPLE_ROWS = 128
-# Magnitudes within 2**±100 are left unscaled, which saves a multiplication of every cell.
+# Magnitudes within 2**±100 are left unscaled, which saves a multiplication of every cell. The error
+# estimates square sums of their squares, and those stay well inside the floats' 2**±1022.
 PLAIN_EXPONENT = 100
 
 
@@ -71,6 +72,7 @@ class Coordinates:
                 found[block.columns] = np.maximum(found[block.columns], sizes)
             return found
 
+        # Clipped, each power of two and its reciprocal are normal floats.
         exponents = np.frexp(np.max(list(matrix.map_tasks(largest)), axis=0))[1].clip(-1000, 1000)
         return self.in_units(np.where(np.abs(exponents) > PLAIN_EXPONENT, exponents, 0))
 
@@ -114,7 +116,8 @@ class Coordinates:
     def unshifted(self, vector: Floats, size: float) -> Floats | None:
         """The same combination of ``[1, X]`` for the data as given, whose values are near ``size``.
 
-        That saves shifting every cell. It is None if the offsets would then cancel over four bits.
+        That saves shifting every cell. It is None if the offsets would then cancel over four bits,
+        which is about one digit.
         """
         terms = self.shift[:-1] * vector
         if self.scaled or not math.hypot(*terms.tolist()) <= 2**4 * size:

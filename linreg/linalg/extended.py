@@ -23,12 +23,13 @@ Expansion = Sequence[Floats] | Floats
 
 # The unit roundoff of float64.
 EPSILON = 2.0**-53
-# The length of vector to assume, at which a slice adds 20 bits.
+# The length of vector to assume, about that of a block of rows. A slice then adds 20 bits.
 LONG = 2**12
 
 
 def parts_for(slices: int) -> int:
     """How many floats hold a result of that many slices, with some bits to spare."""
+    # A float holds the bits of two slices and more, and one more float is for the rounded terms.
     return (slices + 3) // 2
 
 
@@ -104,6 +105,7 @@ def cut(matrix: Expansion, count: int, axis: int) -> Cut:
         norms = _norms(rest[0], axis)
         if not (norms.any() or any(part.any() for part in rest)):
             break
+        # Added to 1.5 times a power of two, either sign stays in one binade, and so on one grid.
         rounder = np.ldexp(1.5, np.frexp(norms)[1] + 26)
         rounder = rounder[:, None] if axis else rounder
         piece = rest[0] + rounder

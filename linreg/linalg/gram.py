@@ -18,7 +18,7 @@ from linreg.design.matrix import BLOCK_CELLS, Matrix
 from linreg.linalg.coordinates import Coordinates, sample_rows
 from linreg.linalg.extended import EPSILON, accumulate, add, half_gram, parts_for
 
-# BLAS adds about this many terms in a row, and then starts another sum.
+# BLAS adds about this many terms in a row, and then starts another sum: OpenBLAS's panel length.
 RUN_LENGTH = 256
 # The error of such a sum in units of its last digit, if the errors are random and if they line up.
 SUM_GROWTH, REPEAT_GROWTH = math.sqrt(RUN_LENGTH), RUN_LENGTH / 2
@@ -48,6 +48,7 @@ def float_gram(matrix: Matrix, coordinates: Coordinates) -> Gram:
         products = add([*products, recent], 2)
     norms = np.sqrt(size.diagonal())
     size *= EPSILON * sum_growth(matrix.n_rows)
+    # Shifting and weighting round each value too, which costs half a last digit on average.
     size += np.outer(EPSILON * norms, norms) * (0.5 + _inexact_repeats(matrix, coordinates))
     return Gram(products, size)
 
@@ -72,6 +73,7 @@ def extended_gram(matrix: Matrix, coordinates: Coordinates, slices: int) -> Gram
 
 def sum_growth(count: int) -> float:
     """The error of a sum of that many terms, in units of its last digit."""
+    # One rounding is the product's. The partial sums that are rounded average half of the total.
     return min(SUM_GROWTH, 1 + math.sqrt(count) / 2)
 
 
@@ -85,6 +87,7 @@ def repeat_growth(matrix: Matrix, coordinates: Coordinates) -> Floats:
 
 
 def _worst_growth(n_rows: int) -> float:
+    # As `sum_growth`, with errors that add up and each average half of the most that they can be.
     return min(REPEAT_GROWTH, 1 + n_rows / 4)
 
 

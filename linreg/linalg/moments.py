@@ -15,14 +15,14 @@ import numpy as np
 from linreg.arrays import Floats, Integers
 from linreg.caching import cached
 from linreg.design.matrix import Matrix
-from linreg.linalg.coordinates import Coordinates
+from linreg.linalg.coordinates import PLAIN_EXPONENT, Coordinates
 from linreg.linalg.extended import add, product_terms
 from linreg.linalg.gram import extended_gram, float_gram
 from linreg.linalg.resolution import storage_resolution, value_resolution
 from linreg.rounding import two_sum
 
-# Sums of squares outside 2**±300 leave too little room for the solver's own squares.
-SAFE_SQUARES = 2.0**300
+# The range of a sum of squares that needs no scaling: a plain value's square, and room to add.
+SAFE_SQUARES = 2.0 ** (3 * PLAIN_EXPONENT)
 # Extended precision shifts only a column this many interquartile ranges from zero. Its values
 # are then mostly within a factor of two of the shift, which makes the subtraction exact.
 LARGE_OFFSET = 8.0
@@ -117,7 +117,7 @@ class Moments:
         offsets = sums[0] / (sums.item(0) if intercept else math.inf)
         offsets[0] = 0.0
         if np.count_nonzero(offsets * sums[0] > 0.9 * sums.diagonal()):
-            # Taking these means off in floats would cancel digits that the expansion holds.
+            # Taking these means off in floats would cancel over a digit that the expansion holds.
             moments = moments.moved(replace(own, shift=own.shift + offsets))
             sums, own = moments.products[0], moments.coordinates
             offsets = sums[0] / sums[0, 0]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from threadpoolctl import threadpool_limits
 
 import linreg
 from linreg.solve.absorb import schur
@@ -106,6 +107,19 @@ def test_a_large_panel_with_a_chain_that_hangs_from_well_connected_firms():
     assert_allclose(fit.coef, 3, 1e-11)
     assert_allclose(fit.residuals, errors, 1e-9)
     assert fit.df_residual == len(data) - n_workers - n_firms - chain
+
+
+def test_the_thread_count_changes_no_digit():
+    random, n = np.random.default_rng(0), 400_000
+    sizes = {"worker": 40_000, "firm": 2_000, "year": 10}
+    data = pd.DataFrame({name: random.integers(0, size, n) for name, size in sizes.items()})
+    data[["a", "b", "y"]] = random.normal(size=(n, 3))
+    results = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            fit = linreg.ols("y ~ a + b | worker + firm + year", data, cluster="firm")
+            results.append([*fit.coef, *fit.std_errors, *fit.fixed_effects["firm"]])
+    assert results[0] == results[1]
 
 
 def test_an_iteration_that_falls_short_is_an_error(monkeypatch):

@@ -67,6 +67,18 @@ def test_defaults_converge_on_generated_designs(seed):
     assert fit.epochs < 200
 
 
+def test_steps_that_are_shared_among_threads_are_train_step_on_all_the_rows():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(200_003, 7)), random.normal(size=200_003)
+    model, losses = spec.Model(np.zeros(7), 0.0), []
+    for _ in range(3):
+        loss, model = spec.train_step(model, X, y, 0.1)
+        losses.append(loss)
+    fit = unconverged(X, y, learning_rate=0.1, epochs=3)
+    assert_allclose(fit.coef, [model.bias, *model.weights], rtol=1e-11)
+    assert_allclose(fit.losses, losses, rtol=1e-13)
+
+
 def test_a_given_rate_is_train_step_on_the_data_as_given():
     model, losses = spec.Model([0.0], 0.0), []
     for _ in range(200):

@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
+from numpy.testing import assert_allclose
 
 import linreg
 from tests.support.far_rows import LAYOUTS, ExactRows, far_design, roots
@@ -216,3 +218,15 @@ def rejection_rate(sizes, trials, **options):
 @pytest.mark.parametrize("sizes", [[20] * 6, [20] * 10, [100, 40] + [10] * 8], ids=str)
 def test_the_default_keeps_its_level_with_few_clusters(sizes):
     assert 0.03 < rejection_rate(sizes, 1000) < 0.08
+
+
+@pytest.mark.parametrize("n_clusters", [300, 20_000, 400_000])
+@pytest.mark.parametrize("in_order", [False, True])
+def test_scores_add_up_over_many_blocks_of_rows(n_clusters, in_order):
+    random, n = np.random.default_rng(0), 400_000
+    X, y = random.normal(size=(n, 3)), random.normal(size=n)
+    labels = random.integers(0, n_clusters, n)
+    labels = np.sort(labels) if in_order else 1000 * labels
+    fit = linreg.ols(X, y, cluster=labels, cov="HC1")
+    peer = sm.OLS(y, sm.add_constant(X)).fit(cov_type="cluster", cov_kwds={"groups": labels})
+    assert_allclose(fit.std_errors, peer.bse, 1e-11)

@@ -33,7 +33,8 @@ AIM = TOLERANCE / 100
 # levels, the slowest graph, takes a step for each level, and chains are cheap to factorise.
 MAX_STEPS = 10_000
 # The most operations, for each entry of C, that forming S and factorising it may take. By timing,
-# each is then worth about 100 steps. Graphs that would fill the factor suit the diagonal.
+# each then costs as much as a few hundred steps. Graphs that would fill the factor are well
+# connected, and suit the diagonal.
 _FORMING_WORK, _FACTORISING_WORK = 50, 10_000
 
 

@@ -22,9 +22,9 @@ from linreg.threads import in_threads
 
 # On whitened columns the limit is 1, and this takes off nine tenths of the error in a step.
 WHITENED_RATE = 0.45
-# An epoch of minibatches whose rates add up to more only adds noise.
+# An epoch whose rates add up to this shrinks the error by e⁶, about 400. More only adds noise.
 EPOCH_RATE = 3.0
-# The noise of minibatches can raise the loss above its start, but not by this factor.
+# The noise of minibatches can raise the loss above its start, but not to ten times the residuals.
 BLOW_UP = 100.0
 
 

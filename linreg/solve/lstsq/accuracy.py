@@ -8,6 +8,7 @@ The entries of ``E`` are cautious, so their effects are added in squares.
 from __future__ import annotations
 
 import math
+import sys
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,7 +24,6 @@ from linreg.threads import threads_to_factorise
 
 # The promise of docs/accuracy.md. The estimates are cautious, so true errors are well inside it.
 TOLERANCE = 1e-11
-_TINY = float(np.finfo(float).tiny)
 
 
 class Products(NamedTuple):
@@ -48,6 +48,7 @@ class Products(NamedTuple):
         own = np.abs(self.gram)
         own *= EPSILON * sum_growth(len(sizes))
         own += np.outer(EPSILON / 2 * sizes, sizes)
+        # The two errors are independent, so together they are at most √2 times the larger.
         return self._replace(rounding=1.5 * np.maximum(own, self.rounding, out=own))
 
     def longest(self, factor: Factor) -> Floats:
@@ -98,7 +99,7 @@ class ErrorEstimate:
             error_of_square = math.sqrt(gradient_variances @ v**2) + error_of_residual * residual
             length_error = error_of_square / residual / residual
         coef = self.basis.unshifted[1 - self.intercept : -1, -1]
-        scales = np.maximum(np.abs(coef), sigma * deviations + _TINY)
+        scales = np.maximum(np.abs(coef), sigma * deviations + sys.float_info.min)
         return float((errors / scales).max(initial=length_error))
 
     def _effect_of(self, variances: Floats) -> Floats:
@@ -109,7 +110,7 @@ class ErrorEstimate:
     def _variances(self) -> Floats:
         """Of each coefficient, for errors of variance 1."""
         inverse_factor = self.basis.inverse_factor[1 - self.intercept :]
-        return np.asarray(np.vecdot(inverse_factor, inverse_factor) + _TINY)
+        return np.asarray(np.vecdot(inverse_factor, inverse_factor) + sys.float_info.min)
 
     @cached
     def _squared_inverse(self) -> Floats:

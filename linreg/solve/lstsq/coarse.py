@@ -16,10 +16,6 @@ from linreg.solve.lstsq.basis import Basis
 # The columns of ``[1, X, y]`` that each product of variables gives.
 Terms = dict[frozenset[Variable], Integers]
 
-_FLOAT32 = float(np.finfo(np.float32).eps)
-# A column that supplies less than this share of another is taken to be no part of its relation.
-_LEAST_SHARE = 1e-3
-
 
 def coarse_columns(basis: Basis, recipe: Recipe) -> Booleans:
     """The columns of ``[1, X, y]`` that come from related inputs, if any of those is computed."""
@@ -59,8 +55,10 @@ def _related(basis: Basis, columns: Integers, multiplier: Integers | int) -> Boo
     """
     multiples, norms = np.abs(basis.vectors[0][:, columns]), basis.norms
     sizes = np.hypot(norms, basis.coordinates.shift * norms[0])
-    holds = basis.lengths[columns] <= _FLOAT32 * sizes @ multiples
-    parts = multiples * norms[:, None] > _LEAST_SHARE * norms[columns]
+    epsilon = float(np.finfo(np.float32).eps)
+    holds = basis.lengths[columns] <= epsilon * sizes @ multiples
+    # A part supplies a share of the column, and any other only rounding. The root lies between.
+    parts = multiples * norms[:, None] > np.sqrt(epsilon) * norms[columns]
     parts[0] = parts[multiplier] = False
     holds &= (parts.sum(axis=0) > 1) & ~np.delete(parts, columns, axis=0).any(axis=0)
     return np.asarray(parts[:, holds].any(axis=1))

@@ -9,15 +9,13 @@ import numpy as np
 from linreg.arrays import Booleans, Floats
 from linreg.caching import cached
 from linreg.linalg.cholesky import MAX_CANCELLATION, cholesky, term_sizes
-from linreg.linalg.extended import add, matmul, parts_for, slices_to_gain, unit_scales
+from linreg.linalg.extended import EPSILON, add, matmul, parts_for, slices_to_gain, unit_scales
 from linreg.solve.lstsq.accuracy import ErrorEstimate, Products
 from linreg.solve.lstsq.basis import PERFECT, Basis
 from linreg.solve.lstsq.operators import Operator, Replacements
 
 # Terms that cancel by no more than this cost a product two digits, which the promise can spare.
 MILD_CANCELLATION = 10.0
-# The square root of the unit roundoff. A correction this small leaves the next one below rounding.
-SETTLED = 1e-8
 
 
 @dataclass(frozen=True)
@@ -157,7 +155,8 @@ class Iterate:
     def unsettled(self) -> Booleans:
         """The columns that another round would still change."""
         scales = np.where(self.aliased | self.vanishing, self.sizes, self.factor.lengths)
-        return self.factor.projections > SETTLED * scales
+        # A correction of the root of the roundoff leaves the next one below rounding.
+        return self.factor.projections > np.sqrt(EPSILON) * scales
 
     @property
     def below_rounding(self) -> Booleans:

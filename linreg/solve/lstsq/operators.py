@@ -54,6 +54,7 @@ class GramOperator:
         scaled, sizes = vectors / scales, np.abs(vectors[0])
         cross = matmul(moments.products * scales.T, scaled, self._slices)
         corner = matmul(scaled.transpose(0, 2, 1), cross * scales, self._slices)[0]
+        # Two products each round an operand and a result.
         own_error = (
             4 * relative_error(self._slices) * np.outer(moments.norms, moments.norms @ sizes)
         )
@@ -98,6 +99,7 @@ class RowOperator:
         share = TOLERANCE / (2 * math.sqrt(self.moments.n_rows))
         # An unresolved predictor may be aliased, and a residual may be only the rounding of y.
         is_response = replaced.columns == self._matrix.width - 1
+        # Either is found to four bits more, so that the decision does not rest on this error.
         finest = np.where(is_response, share * EPSILON, EXACT) / 16
         sizes = term_sizes(self.moments.norms, replaced.vectors[0])
         return np.where(lengths, share * lengths, finest * np.where(sizes, sizes, np.inf))
@@ -109,6 +111,7 @@ class RowOperator:
         taken_off = np.where(replaced.vectors[0], repeats[:, None], np.inf)
         taken_off[columns, range(len(columns))] = repeats[0]
         repeats[columns] = np.maximum(repeats[columns], taken_off.min(axis=0))
+        # The half as much again is for the rounding of the weighted residuals themselves.
         return 1.5 * (1 + np.minimum.outer(repeats, repeats[columns]))
 
     def _multiply(self, combine: Combinations, columns: Integers, blocks: list[Rows]) -> Floats:

@@ -46,6 +46,7 @@ class MomentsPass:
         if iterate.factor.skipped[:-1].any():
             return False
         of_fit = iterate.errors.of_fit(moments.n_rows * self.n_partitions, perfect=False)
+        # The other partitions will differ, so half the tolerance is kept for them.
         return of_fit <= TOLERANCE / 2 and iterate.errors.of_variances() <= TOLERANCE / 2
 
 

@@ -25,6 +25,7 @@ def simplest_relations(basis: Basis, columns: Integers, floors: Floats) -> Float
 
     found = np.ldexp(exact, to_data_units)
     pending = np.arange(len(columns))
+    # Digits go up in threes to the 17 that name any float.
     for multiples in (found * real, found.copy()):
         for digits in (3, 6, 9, 12, 15, 17):
             simple = _rounded(multiples[:, pending], digits)
