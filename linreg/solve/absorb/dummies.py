@@ -51,16 +51,19 @@ class Dummies:
         # Each column is a set of effects that add up to zero in every row.
         self._null: Any = sparse.csr_array((self.n_levels, 0))
         self._references: Integers = np.zeros(0, dtype=np.intp)
-        if len(ordered) > 1:
-            tables, components = _cross_tables(ordered, links.weights)
-            self._complement = _complement(totals, tables)
-            if len(ordered) > 2 and links.weights is not None:
-                # Weights cannot change a redundancy, but uneven ones cost the probes digits.
-                plain = Dummies(Links(links.factors, None))
-                self._references, self.counted = plain._references, plain.counted
-                self._add_null(plain._null)
-                return
-            self._add_components(components, [0, *accumulate(map(len, totals))])
+        if len(ordered) == 1:
+            return
+        if len(ordered) > 2 and links.weights is not None:
+            # Weights cannot change a redundancy, but uneven ones cost the probes digits.
+            plain = Dummies(Links(links.factors, None))
+            null, self._references, self.counted = plain._null, plain._references, plain.counted
+            del plain  # Its tables are as large as the next.
+            self._complement = _complement(totals, _cross_tables(ordered, links.weights)[0])
+            self._add_null(null)
+            return
+        tables, components = _cross_tables(ordered, links.weights)
+        self._complement = _complement(totals, tables)
+        self._add_components(components, [0, *accumulate(map(len, totals))])
         if len(ordered) > 2:
             self._probe()
 

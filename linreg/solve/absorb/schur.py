@@ -42,8 +42,7 @@ class Complement:
     """``first`` is W and ``rest`` is B. C has a dense or sparse table for each later factor."""
 
     def __init__(self, first: Floats, tables: Sequence[Any], rest: Any) -> None:
-        self._first, self._tables, self._rest = first, tables, rest
-        self._n_entries = sum(table.size for table in tables)
+        self._rest, self._n_entries = rest, sum(table.size for table in tables)
         runs = task_slices(len(first), self._n_entries)
         self._strips = list(in_threads(partial(_Strip, first, tables), runs))
         own = rest.diagonal()
@@ -69,7 +68,7 @@ class Complement:
         explained = self._map(lambda strip: strip.to_rest(first_sums[strip.run] / strip.roots))
         return rest_sums - sum(explained)
 
-    def _map(self, work: Callable[[_Strip], Floats]) -> list[Floats]:
+    def _map(self, work: Callable[[_Strip], Any]) -> list[Any]:
         # Even a lone strip keeps BLAS to one thread, since more would change the last digits.
         with serial_blas if len(self._strips) == 1 else nullcontext():
             return list(in_threads(work, self._strips))
@@ -108,12 +107,10 @@ class Complement:
 
     def _form(self) -> None:
         """Form S and factorise it, unless either would cost too much."""
-        degrees: Any = sum((table != 0).sum(axis=1, dtype=float) for table in self._tables)
-        if min(np.square(degrees).sum(), len(self.diagonal) ** 2) > _FORMING_WORK * self._n_entries:
+        work = sum(strip.gram_work() for strip in self._strips)
+        if min(work, len(self.diagonal) ** 2) > _FORMING_WORK * self._n_entries:
             return
-        with serial_blas:
-            explained = _Strip(self._first, self._tables, slice(0, len(self._first))).gram()
-        formed = (self._rest - explained).tocsr()
+        formed = (self._rest - sum(self._map(_Strip.gram))).tocsr()
         # Unformed, a product goes through C twice.
         if formed.nnz < 2 * self._n_entries:
             self._formed = formed
@@ -140,6 +137,10 @@ class _Strip:
 
     def to_rest(self, values: Floats) -> Floats:
         return np.vstack([transpose @ values for transpose in self._transposes])
+
+    def gram_work(self) -> float:
+        entries = sum((table != 0).sum(axis=1, dtype=float) for table in self._tables)
+        return float(np.square(entries).sum())
 
     def gram(self) -> Any:
         return sparse.block_array(

@@ -57,6 +57,8 @@ def absorbed_least_squares(design: Design) -> AbsorbedSolution:
         design = design.mapped(partial(_on_levels, levels)).selected(_has_levels)
     if not design.lazy:
         check_computed(links.n_rows, design.recipe.n_columns)
+        if n_singletons:
+            links = Links.of(design)  # The same again, but sharing the design's arrays.
     dummies = Dummies(links)
     absorbed = absorb(design, dummies)
     solution = least_squares(absorbed.design, intercept=False, recipe=design.recipe)
