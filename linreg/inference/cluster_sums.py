@@ -15,6 +15,7 @@ from linreg.design.groups import Groups
 from linreg.design.matrix import Matrix, Source, even_slices
 from linreg.errors import InputError
 from linreg.inference.goodness import scaled_residuals
+from linreg.solve.levels.slopes import without_levels
 from linreg.solve.lstsq.solution import Solution
 
 
@@ -28,6 +29,7 @@ class Clusters:
         Each cluster's label, and its number of rows.
     scores
         For each cluster, the sum over its rows of weight × residual × whitened row, over σ.
+        The axes of eliminated levels are left out.
     nested
         For each factor whose levels each lie in one cluster, under its columns of ``[1, X, y]``:
         the position of each level's cluster, or -1 for a level with no rows.
@@ -88,7 +90,7 @@ def sum_clusters(source: Source, solution: Solution, way: int = 0) -> Clusters:
 
 def clusters_in(solution: Solution, way: int, matrix: Matrix) -> Clusters:
     codes, (labels,) = Groups.of(matrix.clusters[way])
-    scores = _scores(solution, matrix, codes, len(labels))
+    scores = _scores(without_levels(solution), matrix, codes, len(labels))
     return Clusters(labels, np.bincount(codes), scores, _nested_factors(matrix, codes), way)
 
 

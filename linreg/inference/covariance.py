@@ -12,10 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linreg.arrays import Booleans, Floats, Rows
+from linreg.arrays import Booleans, Floats, Integers, Rows
+from linreg.caching import cached
 from linreg.inference.dfbeta import Dfbetas
 from linreg.inference.norms import as_dense, norm, row_dots, row_norms, unit_rows
 from linreg.inference.satterthwaite import HatBlocks
+from linreg.solve.levels.solution import LevelSolution
+from linreg.solve.lstsq.solution import Solution
 
 # A unit direction that overlaps a row of leverage 1 by more than this has no variance estimate.
 # It is the root of the precision of floats, below which the overlap could not show in a variance.
@@ -91,13 +94,13 @@ class Covariance:
     def clustered(self) -> bool:
         return self.method.startswith("CR")
 
-    @property
+    @cached
     def is_indefinite(self) -> bool:
         """Whether some combination has a negative variance, as only two-way clusters can give."""
         if self.meat is None or len(self.n_clusters) < 2:
             return False
-        variances = np.linalg.eigvalsh(self.meat)
-        return bool(variances[0] < -SINGULAR * max(variances[-1], 1.0))
+        meat = as_dense((self.meat + self.meat.T) / 2)
+        return not exceeds(meat, -SINGULAR * np.abs(meat).sum(axis=1).max(initial=1.0))
 
     @property
     def n_leverage_one(self) -> int:
@@ -161,7 +164,9 @@ class Covariance:
         if dfbetas is not None:
             variances += np.square(_per_unit(dfbetas, norms)).sum(axis=1)
         uncancelled = np.square(abs(units) @ np.sqrt(np.abs(meat.diagonal())))
-        vanished = (variances <= SINGULAR * (uncancelled + SINGULAR)) & (norms > 0)
+        # A two-way meat is itself a difference, of terms as large as the classical variance.
+        uncancelled += 1.0 if len(self.n_clusters) == 2 else SINGULAR
+        vanished = (variances <= SINGULAR * uncancelled) & (norms > 0)
         variances[vanished | self._rests_on_leverage_one(units)] = np.nan
         return self.sigma * norms * np.sqrt(variances)
 
@@ -169,6 +174,28 @@ class Covariance:
         if self.leverage_one is None:
             return np.zeros(units.shape[0], dtype=bool)
         return row_norms(units @ self.leverage_one) > _OVERLAP
+
+
+def exceeds(meat: Floats, least: float) -> bool:
+    """Whether every eigenvalue is above ``least``. Cholesky's method tells that soonest."""
+    shifted = meat.copy()
+    shifted.flat[:: len(meat) + 1] -= least
+    try:
+        np.linalg.cholesky(shifted)
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
+def unseen_factor(solution: Solution, columns: Floats, levels: Integers) -> Floats | None:
+    """`Covariance.leverage_one`, for some orthonormal columns and the axes of whole levels."""
+    if not (columns.size or len(levels)):
+        return None
+    if not isinstance(solution, LevelSolution):
+        return columns @ columns.T
+    from scipy.sparse import csc_array, hstack
+
+    return hstack([solution.unit_vectors(levels), csc_array(columns)], format="csr")
 
 
 def _per_unit(dfbetas: Floats, norms: Floats) -> Floats:

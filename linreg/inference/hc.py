@@ -12,7 +12,7 @@ import numpy as np
 
 from linreg.arrays import Floats
 from linreg.design.matrix import Matrix, Source
-from linreg.inference.covariance import Covariance
+from linreg.inference.covariance import Covariance, exceeds, unseen_factor
 from linreg.inference.dfbeta import Dfbetas
 from linreg.inference.goodness import df_residual, residual_std, scaled_residuals
 from linreg.inference.high_leverage import ExtremeRows, measure_complements
@@ -36,7 +36,7 @@ def hc(source: Source, solution: Solution, method: str) -> Covariance:
         # These need no leverages, which cost more than the rest. A row of leverage near 1 has a
         # tiny residual, whose error matters only if it leaves some direction a tiny variance.
         meat = source.total(partial(_hc0_meat, solution))
-        if _exceeds(meat + np.diag(solution.aliased), SMALL_COMPLEMENT**2):
+        if exceeds(meat + np.diag(solution.aliased), SMALL_COMPLEMENT**2):
             return Covariance(method, sigma, df, meat * scale)
     rows = source.total(partial(_sort_rows, solution, power))
     dfbetas, undefined = None, np.empty((len(solution.coef), 0))
@@ -48,7 +48,7 @@ def hc(source: Source, solution: Solution, method: str) -> Covariance:
         dfbetas = Dfbetas.of(whitened[:, free], vectors[:, :, free], sizes) if free.any() else None
         undefined = whitened[:, ~free]
     # HC0 and HC1 take the zero residual of a row of leverage 1 as it is. The others have 0 / 0.
-    leverage_one = _projection(solution, undefined) if power else None
+    leverage_one = unseen_factor(solution, undefined, solution.singleton_axes) if power else None
     return Covariance(method, sigma, df, rows.ordinary * scale, leverage_one, dfbetas)
 
 
@@ -74,22 +74,3 @@ def _sort_rows(solution: Solution, power: int, matrix: Matrix) -> _SortedRows:
 
 def _hc0_meat(solution: Solution, matrix: Matrix) -> Floats:
     return solution.whitened_products(matrix, scaled_residuals(solution, matrix) ** 2)
-
-
-def _projection(solution: Solution, rows: Floats) -> Floats | None:
-    """`Covariance.leverage_one`, from a column for each such row that is not a singleton."""
-    if not isinstance(solution, LevelSolution):
-        return rows @ rows.T if rows.size else None
-    from scipy.sparse import csc_array, eye_array, hstack
-
-    alone = eye_array(len(rows), format="csc")[:, solution.level_axes[solution.singletons]]
-    return hstack([alone, csc_array(rows)], format="csr") if alone.size or rows.size else None
-
-
-def _exceeds(meat: Floats, least: float) -> bool:
-    """Whether every eigenvalue is above ``least``."""
-    try:
-        np.linalg.cholesky(meat - least * np.eye(len(meat)))
-    except np.linalg.LinAlgError:
-        return False
-    return True

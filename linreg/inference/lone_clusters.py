@@ -19,7 +19,7 @@ from linreg.inference.norms import unit_rows
 from linreg.solve.lstsq.solution import Solution
 
 # An axis with less than this share of the scores' largest variance is looked at in the rows.
-_FAINT = 1e-6
+FAINT = 1e-6
 # A share of an effect's sum of squares that is too small to show in a variance.
 _NOTHING = 1e-16
 
@@ -28,7 +28,7 @@ def lone_effects(source: Source, solution: Solution, clusters: Clusters) -> Floa
     """Orthonormal rows that span those effects, apart from fixed effects nested in the clusters."""
     basis = beyond_fixed_effects(solution, clusters)
     variances, rotation = np.linalg.eigh(basis @ clusters.products @ basis.T)
-    axes = rotation[:, variances < _FAINT * variances.max(initial=1.0)].T @ basis
+    axes = rotation[:, variances < FAINT * variances.max(initial=1.0)].T @ basis
     if not len(axes):
         return axes
     # With each cluster's rows weighted by a mark of its own, an effect within one cluster is an
@@ -37,6 +37,15 @@ def lone_effects(source: Source, solution: Solution, clusters: Clusters) -> Floa
     marked = source.total(partial(_marked_products, solution, clusters, axes, marks))
     found, rotation = np.linalg.eigh(marked)
     axes, owners = rotation.T @ axes, np.rint(found**2 - np.pi).astype(np.intp)
+    return confined(source, solution, clusters, axes, owners)
+
+
+def confined(
+    source: Source, solution: Solution, clusters: Clusters, axes: Floats, owners: Integers
+) -> Floats:
+    """Those of the axes that are zero in every row outside their own cluster."""
+    if not len(axes):
+        return axes
     outside = source.total(partial(products_outside, solution, clusters, axes, owners))
     return np.asarray(axes[outside.diagonal() < _NOTHING])
 

@@ -1,4 +1,4 @@
-"""Which factors of a design have each of their levels in one cluster."""
+"""Which factors of a within-transformed design have each of their levels in one cluster."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from linreg.arrays import Booleans, Integers
 from linreg.design import Design
 from linreg.design.matrix import Matrix
+from linreg.inference.cluster_sums import level_labels
 
 # An absorbed factor is known by its position, and one among the predictors by its columns.
 Factor = int | tuple[int, ...]
@@ -48,15 +49,14 @@ def _homes_in(matrix: Matrix) -> _Homes:
     factors: dict[Factor, tuple[Integers, int]] = {
         k: (groups.codes, groups.n_levels) for k, groups in enumerate(matrix.absorbed)
     }
-    raw = matrix.untransformed or matrix
+    raw = matrix.untransformed
+    assert raw is not None
     for piece in raw.groupings:
         codes = piece.codes if raw.kept is None else piece.codes[raw.kept]
         factors[tuple(piece.columns.tolist())] = codes, len(piece.columns)
     found = {}
     for factor, (codes, count) in factors.items():
         for way, labels in enumerate(matrix.clusters):
-            homes = np.zeros(count, dtype=labels.dtype)
-            homes[codes] = labels
-            if np.array_equal(homes[codes], labels):
+            if (homes := level_labels(codes, count, labels)) is not None:
                 found[factor, way] = np.bincount(codes, minlength=count) > 0, homes
     return _Homes(found)

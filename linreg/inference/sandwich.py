@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Literal
 
-from linreg.design import Design
 from linreg.design.matrix import Source
 from linreg.errors import InputError
 from linreg.inference import cr2
@@ -19,10 +18,9 @@ from linreg.inference.cluster_sums import Clusters, sum_clusters
 from linreg.inference.covariance import Covariance
 from linreg.inference.goodness import df_residual, residual_std
 from linreg.inference.hc import hc
-from linreg.inference.nested import Nested
-from linreg.inference.nested_levels import Slopes
+from linreg.inference.long_factor_clusters import among_levels, is_nested
 from linreg.inference.newey_west import newey_west
-from linreg.solve.levels.factor import LongFactor
+from linreg.solve.levels.slopes import without_levels
 from linreg.solve.levels.solution import LevelSolution
 from linreg.solve.lstsq.solution import Solution
 
@@ -74,11 +72,12 @@ def _checked_lags(lags: object, name: str) -> int:
     return int(lags)
 
 
-def is_sparse_beside(factor: LongFactor, design: Design, choice: Choice) -> bool:
-    """Whether this covariance leaves the factor's levels uncorrelated, given the slopes."""
-    if choice.method == "HAC" or choice.ways == 2:
-        return False
-    return not choice.ways or factor.levels[-1] in Nested.of(design).columns
+def needs_square(source: Source, solution: LevelSolution, choice: Choice) -> bool:
+    """Whether the covariance takes the levels as dense columns: HAC, and CR2 across them."""
+    if choice.ways != 1 or choice.method not in (None, "CR2"):
+        return choice.method == "HAC"
+    clusters = sum_clusters(source, solution)
+    return not is_nested(solution, clusters) and _one_way(solution, clusters, choice) == "CR2"
 
 
 def estimate_covariance(source: Source, solution: Solution, choice: Choice) -> Covariance:
@@ -92,29 +91,25 @@ def estimate_covariance(source: Source, solution: Solution, choice: Choice) -> C
         return newey_west(source, solution, choice.lags)
     if method is not None and not choice.ways:
         return hc(source, solution, method)
-    if isinstance(solution, LevelSolution):
-        slopes = Slopes.of_whole(solution)
-        clusters = sum_clusters(source, slopes)
-        return slopes.among_levels(_one_way(source, slopes, clusters, method), clusters)
     clusters = sum_clusters(source, solution)
     if choice.ways == 2:
         return two_way_cr1(source, solution, clusters, sum_clusters(source, solution, way=1))
-    return _one_way(source, solution, clusters, method)
-
-
-def _one_way(
-    source: Source, solution: Solution, clusters: Clusters, method: str | None
-) -> Covariance:
-    affordable = cr2.is_within_limits(solution, clusters)
-    if method is None:
-        method = "CR2" if affordable and len(clusters) <= FEW_CLUSTERS else "CR1"
-    if method != "CR2":
+    if (method := _one_way(solution, clusters, choice)) != "CR2":
         return (cr0 if method == "CR0" else cr1)(source, solution, clusters)
-    if not affordable:
+    found = cr2.cr2(source, without_levels(solution), clusters)
+    return among_levels(solution, found) if isinstance(solution, LevelSolution) else found
+
+
+def _one_way(solution: Solution, clusters: Clusters, choice: Choice) -> str:
+    """The method for one way of clustering. Eliminated levels that are nested cost CR2 nothing."""
+    if isinstance(solution, LevelSolution) and is_nested(solution, clusters):
+        solution = solution.within
+    affordable = cr2.is_within_limits(solution, clusters)
+    if choice.method == "CR2" and not affordable:
         raise InputError(
             f"CR2 takes up to {cr2.MAX_CLUSTERS:,} clusters, and up to {cr2.MAX_CELLS:,} for "
             "clusters × coefficients × the lesser of the coefficients and the largest cluster's "
             f"rows. This fit has {len(clusters):,} clusters and {len(solution.coef):,} "
             "coefficients. Pass cov='HC1' for CR1."
         )
-    return cr2.cr2(source, solution, clusters)
+    return choice.method or ("CR2" if affordable and len(clusters) <= FEW_CLUSTERS else "CR1")

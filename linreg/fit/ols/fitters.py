@@ -14,7 +14,7 @@ from linreg.fit.ols.notes import report
 from linreg.fit.ols.result import OLSFit
 from linreg.fit.stream import SummedMoments, design_of
 from linreg.inference.goodness import r_squared
-from linreg.inference.sandwich import Choice, CovarianceName, estimate_covariance, is_sparse_beside
+from linreg.inference.sandwich import Choice, CovarianceName, estimate_covariance, needs_square
 from linreg.solve.levels.factor import LongFactor
 from linreg.solve.levels.solve import eliminated_least_squares
 from linreg.solve.lstsq.solution import Solution
@@ -169,12 +169,12 @@ def _fit(design: Design, choice: Choice) -> OLSFit:
 
 
 def _solve(design: Design, choice: Choice) -> Solution:
-    factor = LongFactor.of(design.recipe)
-    if factor is None or not is_sparse_beside(factor, design, choice):
-        return least_squares(design, design.recipe.intercept, design.recipe)
-    solution = eliminated_least_squares(design, factor)
-    # On Dask the levels are counted as the rows are read.
-    return replace(solution, factor=replace(factor, recipe=design.recipe))
+    if factor := LongFactor.of(design.recipe):
+        solution = eliminated_least_squares(design, factor)
+        if not needs_square(design, solution, choice):
+            # On Dask the levels are counted as the rows are read.
+            return replace(solution, factor=replace(factor, recipe=design.recipe))
+    return least_squares(design, design.recipe.intercept, design.recipe)
 
 
 def check_enough_rows(design: Design, n_rows: int) -> None:

@@ -139,36 +139,62 @@ class LevelSolution(Solution):
     def leverage(self, matrix: Matrix) -> Floats:
         return matrix.map_rows(lambda rows: self.whiten(matrix, rows).power(2).sum(axis=1))
 
-    def whitened_products(self, matrix: Matrix, variances: Floats) -> Any:
-        """Sparse, with both parts of the border in the levels' rows, so that ``rows @`` it is."""
-        from scipy.sparse import block_array, csc_array, diags_array
+    def level_entries(self, matrix: Matrix) -> Floats:
+        """Each fitted row's entry of Q along its own level."""
+        roots = self.basis.coordinates.root_weights(_weights(matrix))[:, 0]
+        return roots / self.levels.lengths[self.factor.codes(matrix)]
 
-        own, count, size = self.basis.coordinates, len(self.level_axes), len(self.within_axes)
-        weights = variances if matrix.weights is None else variances * matrix.weights
-        codes = self.factor.codes(matrix)
-        scales = np.ldexp(1 / self.levels.lengths, -own.weight_exponent)[codes]
+    def whitened_products(self, matrix: Matrix, variances: Floats) -> Any:
+        from scipy.sparse import csc_array, diags_array
+
+        count, size = len(self.level_axes), len(self.within_axes)
+        codes, roots = self.factor.codes(matrix), np.sqrt(_weights(matrix))
+        own = self.level_entries(matrix)
 
         def add_up(blocks: list[Rows]) -> Floats:
             total = np.zeros((count + size, size))
             for rows in blocks:
-                within = self.whiten_within(matrix, rows)
+                within = self.whiten_within(matrix, rows) * roots[rows, None]
                 levels, places = np.unique(codes[rows], return_inverse=True)
-                entries = 2 * weights[rows] * scales[rows], places, np.arange(len(places) + 1)
+                entries = variances[rows] * own[rows], places, np.arange(len(places) + 1)
                 total[levels] += csc_array(entries) @ within
-                total[count:] += within.T * weights[rows] @ within
+                total[count:] += within.T * variances[rows] @ within
             return total
 
         border, corner = np.split(sum(matrix.map_tasks(add_up)), [count])
-        diagonal = diags_array(np.bincount(codes, weights * scales * scales, count))
+        return self.bordered(
+            corner, diags_array(np.bincount(codes, variances * own**2, count)), border
+        )
+
+    def bordered(self, corner: Floats, of_levels: Any = None, border: Floats | None = None) -> Any:
+        """A sparse matrix whose symmetric part has these blocks.
+
+        All of the border is in the levels' rows, so that whitened rows times it stay sparse.
+        """
+        from scipy.sparse import block_array, csr_array
+
+        count = len(self.level_axes)
+        first = csr_array((count, count) if of_levels is None else of_levels)
+        beside = None if border is None else csr_array(2 * border)
+        blocks = block_array([[first, beside], [None, csr_array(corner)]], format="csr")
         order = np.argsort(np.append(self.level_axes, self.within_axes))
-        blocks = [[diagonal, csc_array(border)], [None, csc_array(corner)]]
-        return block_array(blocks, format="csr")[order][:, order].sorted_indices()
+        return blocks[order][:, order].sorted_indices()
+
+    def unit_vectors(self, axes: Integers) -> Any:
+        """A sparse column for each of those axes."""
+        from scipy.sparse import eye_array
+
+        return eye_array(len(self.coef), format="csc")[:, axes]
 
     def is_singleton(self, matrix: Matrix) -> Booleans:
-        return self.singletons[self.factor.codes(matrix)]
+        return self._singletons[self.factor.codes(matrix)]
+
+    @property
+    def singleton_axes(self) -> Integers:
+        return self.level_axes[self._singletons]
 
     @cached
-    def singletons(self) -> Booleans:
+    def _singletons(self) -> Booleans:
         """Which levels have one row."""
         recipe = self.factor.recipe
         return np.equal(recipe.counts[recipe.products[self.factor.position][0]], 1)
@@ -178,3 +204,7 @@ class LevelSolution(Solution):
         columns, own = self.basis.others[:-1], self.basis.coordinates
         scales = np.ldexp(self.basis.inverse_lengths[columns], -own.weight_exponent)
         return self._residuals_of(columns, scales)
+
+
+def _weights(matrix: Matrix) -> Floats:
+    return np.ones(matrix.n_rows) if matrix.weights is None else matrix.weights

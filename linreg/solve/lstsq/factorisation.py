@@ -117,6 +117,11 @@ class Factorisation:
         """Which fitted rows are known to have leverage 1, as the only row of a level."""
         return np.zeros(matrix.n_rows, dtype=bool)
 
+    @property
+    def singleton_axes(self) -> Integers:
+        """The effects that those rows have to themselves."""
+        return np.arange(0)
+
     def estimable(self, matrix: Matrix) -> Booleans:
         """Which rows obey the relations, to within their own rounding and that of the data."""
         columns = np.flatnonzero(self.aliased) + self.terms.start
