@@ -46,7 +46,7 @@ def check_tested(purpose: str, n_tested: int, n_coefficients: int) -> None:
         raise InputError(
             f"{purpose} works on {n_tested:,} × {n_coefficients:,} coefficients here, and the "
             f"limit is {MAX_TESTED_CELLS:,}. To test the other terms, absorb a long factor: "
-            "y ~ x | firm. To test the factor, put it last and call anova(type=1)."
+            "y ~ x | firm. To test a long term, put it last and call anova(type=1)."
         )
 
 

@@ -31,7 +31,7 @@ def weighted_whitened(solution: Solution, matrix: Matrix, rows: Rows) -> Floats:
 def has_leverage_one(solution: Solution, leverage_one: Floats, matrix: Matrix) -> Booleans:
     """Which rows have leverage 1, given the projection on all those that do."""
     found = leverages(solution, matrix) > 1 - 2 * SMALL_COMPLEMENT
-    if len(rows := np.flatnonzero(found)):
+    if len(rows := np.flatnonzero(found & ~solution.is_singleton(matrix))):
         along = weighted_whitened(solution, matrix, rows) @ leverage_one
         found[rows] = row_dots(along, along) > 0.5
     return found
