@@ -98,12 +98,15 @@ def test_what_cannot_be_certified_is_an_error():
 
 
 @pytest.mark.parametrize("trouble", TROUBLES)
-def test_enough_rows_to_cross_blocks_and_threads(trouble, pools, monkeypatch):
-    # Exact arithmetic on enough rows for two whole tasks would take twice as long.
-    monkeypatch.setattr("linreg.design.matrix.MIN_TASK_BLOCKS", 1)
-    X, y, weights, intercept = hard_design(5, trouble, 70_000, 3)
-    assert checked(X, y, 1e-4, 0.9, weights=weights, intercept=intercept) <= 1e-11
-    assert pools
+def test_enough_rows_to_cross_blocks_and_threads(trouble):
+    """Sixteen copies of the rows have the same minimum, and a quarter of the standard errors."""
+    X, y, weights, intercept = hard_design(5, trouble, 20_000, 3)
+    rows = np.tile(np.arange(20_000), 16)
+    settings = {"weights": None if weights is None else weights[rows], "intercept": intercept}
+    fit = linreg.elastic_net(X[rows], y[rows], 1e-4, l1_ratio=0.9, **settings)
+    exact, coef = ExactProblem(X, y, 1e-4, 0.9, weights, intercept), fit.coef.to_numpy()
+    assert exact.excess(coef[intercept:]) <= fit.gap <= 1e-9
+    assert exact.coefficient_error(coef) <= 1e-11 / 4
 
 
 @pytest.mark.parametrize("l1_ratio", [0.5, 1.0])

@@ -159,6 +159,26 @@ def test_a_long_factor_equals_its_dummies(terms, l1_ratio):
     assert_allclose(found.coef, expected.coef, rtol=1e-10, atol=1e-12)
 
 
+@pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
+def test_a_long_factor_beside_columns_that_it_explains(l1_ratio):
+    data = panel(3000, 400).assign(size=lambda table: np.sin(table["g"]))
+    formula = "y ~ 0 + C(g) + size + C(g % 3) + x"
+    X = linreg.design.build_design(formula, data).matrix.dense()
+    options = {"l1_ratio": l1_ratio, "penalties": np.geomspace(1, 1e-6, 7)}
+    found = linreg.penalty_path(formula, data, **options)
+    expected = linreg.penalty_path(X, data["y"], intercept=False, **options)
+    assert_allclose(found.predict(data), expected.predict(X), atol=1e-8)
+
+
+def test_the_callers_matrix_is_left_as_it_was():
+    X, y, _ = problem(0, 30, 10)
+    X[4, 7] = np.nan
+    for given in (sparse.csc_array(X), sparse.csr_array(X)):
+        with pytest.warns(match="x8"):
+            linreg.lasso(given, y, 0.1)
+        np.testing.assert_array_equal(given.toarray(), X)
+
+
 def peak_megabytes(job):
     tracemalloc.start()
     try:

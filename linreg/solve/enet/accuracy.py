@@ -28,6 +28,7 @@ def accurate(problem: Problem, batch: Batch) -> bool:
     """Whether every coefficient of the batch's one solution is within the tolerance."""
     found, factor = batch.candidates, batch.iterates.factor
     if factor is None:  # An iteration has none, so it must get as far as extended precision sees.
+        # It may stop at the bound on the error, which the violations include again. Double that.
         visible = 4 * found.error + TIE * np.abs(found.correlations[:, :-1]).max()
         return problem.operator.precise and bool((found.kkt_violations() <= visible).all())
     if not len(factor[0]):
@@ -41,7 +42,7 @@ def accurate(problem: Problem, batch: Batch) -> bool:
     means = problem.means[problem.used[columns]] / problem.deviations[columns]
     level = problem.means[-1] / problem.deviations[-1]
     sigma = max(math.sqrt(found.residual_squares().item() / problem.n_rows), EPSILON)
-    # In floats the intercept is a rounded sum of rounded terms.
+    # In floats each term of the intercept is rounded six times in its slope, and twice more.
     cancelled = 8 * EPSILON * (abs(level) + np.abs(means).dot(np.abs(coef)))
     cancelled *= not problem.operator.precise
     # The normwise bound is cheap, and usually enough.
@@ -67,10 +68,12 @@ def _support_is_uncertain(
     """A column that is nearly a copy of another can take its place for next to no gain."""
     excess = np.abs(found.correlations[0, :-1]) - found.l1[0]
     if problem.operator.precise:
-        # A tie that extended precision shows is a real one, and either choice is right.
+        # A tie that extended precision shows is a real one, and either choice is right. Two
+        # columns each have a width, and `active_set` admits a column only at twice its own.
         ties = tie_widths(problem.operator, found.coef[0], found.correlations[0], found.l1[0])
         excess[np.abs(excess) <= 4 * ties] = -np.inf
     excess[support] = -np.inf
+    # The column and its rival on the support may each be off by the error and the KKT residual.
     return bool(excess.max() > -2 * (found.error.item() + np.abs(kkt).max()))
 
 

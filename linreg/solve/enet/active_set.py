@@ -19,13 +19,16 @@ import numpy as np
 from linreg.arrays import Booleans, Floats, Integers
 from linreg.rounding import two_sum
 from linreg.solve.enet.factors import InverseFactor, WoodburyFactor
-from linreg.solve.enet.iterates import TIE, Iterates, Weights
-from linreg.solve.enet.operators import Operator, combination
+from linreg.solve.enet.iterates import ROUNDING_MARGIN, TIE, Iterates, Weights
+from linreg.solve.enet.operators import CAUTION, Operator, combination
 
-# A column admitted in error costs a downdate, so a support at most doubles, from this size.
+# A column admitted in error costs a downdate, so a support at most doubles. It starts from this
+# size, below which a step's cost is all in Python's calls.
 FIRST_BATCH = 8
 # Up to here a Cholesky factor takes 0.2 ms, and it keeps more digits than Woodbury's identity.
 SMALL_SUPPORT = 128
+# Only a guard against cycling: it lets every column join and leave five times.
+STEPS_PER_COLUMN = 10
 
 
 def active_set(operator: Operator, weights: Weights, start: Floats) -> Iterates:
@@ -45,7 +48,7 @@ def active_set(operator: Operator, weights: Weights, start: Floats) -> Iterates:
 def tie_widths(operator: Operator, coef: Floats, correlations: Floats, l1: Floats) -> Floats:
     """How far a correlation may pass its weight by rounding alone, as with inches beside metres."""
     residual = math.sqrt(max(correlations[-1] - coef.dot(correlations[:-1]), 0.0))
-    # A tie of more than a millionth of the weight could not be certified.
+    # A wider tie than a millionth of the weight, if real, would cost the gap far more than 1e-9.
     return TIE * l1 + np.minimum(operator.data_error * residual, 1e-6 * l1)
 
 
@@ -60,8 +63,10 @@ class ActiveSet:
         self.coef, self.low, self.signs = coef.copy(), np.zeros(len(coef)), np.sign(coef)
         self.l1 = self.l2 = np.zeros(len(coef))
         self.factor: InverseFactor | WoodburyFactor = InverseFactor(operator, self.l2)
-        # A combination is taken for zero below this squared length per squared coefficient.
-        self._resolution = 4 * operator.product_error * (64 if operator.precise else 1)
+        # A combination is taken for zero below this squared length per squared coefficient. The
+        # error is bounded per squared ‖v‖₁, which is more by as many times as it has terms. That
+        # allows for 4 terms in floats, and for 256 where there are digits to spare.
+        self._resolution = operator.product_error * (256 if operator.precise else 4)
         self._update_correlations()
 
     def minimise(self, l1: Floats, l2: Floats) -> None:
@@ -69,17 +74,16 @@ class ActiveSet:
         self.l1, self.l2, self._free = l1, l2, l1 == 0
         if l2.any() or not len(self.factor.support):
             self._factorise()
-        entry = l1 * (1 + 2 * TIE)
+        entry = l1 * (1 + 2 * TIE)  # Of two tied columns, each may be off by TIE.
         previous, kkt = math.inf, self._kkt_residual()
         visits: Counter[int] = Counter()
-        # Each column may join and leave a few times.
-        for _ in range(10 * (self.operator.size + FIRST_BATCH)):
+        for _ in range(STEPS_PER_COLUMN * (self.operator.size + FIRST_BATCH)):
             self._descend(kkt)
             self._update_correlations()
             kkt = self._kkt_residual()
             error = np.abs(kkt).max(initial=0.0)
             bound = self.operator.error(self.coef).item()
-            floor = bound / 8  # The bound is cautious, and refinement can usually get under it.
+            floor = bound / CAUTION
             violations = np.abs(self.correlations[:-1]) - entry
             violations[self.factor.support] = 0.0
             violators = (violations > floor + error).nonzero()[0]
@@ -173,7 +177,8 @@ class ActiveSet:
         reach = np.divide(-coef, step, out=np.full(len(step), np.inf), where=crossing)
         length = reach.min()
         if np.count_nonzero(crossing) > 2:
-            # Projecting the whole step often gains more than stopping at the first zero.
+            # Projecting the whole step often gains more than stopping at the first zero. It costs
+            # a product, which with one or two zeros ahead saves at most one solve.
             back = np.where(crossing, -coef - step, 0.0)
             gradient = self._hessian_times(support, back)
             if back @ gradient < (1 - length) ** 2 * (step @ kkt):
@@ -196,7 +201,7 @@ class ActiveSet:
         chosen = np.append(self.factor.support, column)
         direction = np.zeros(len(chosen))
         direction[-1] = 1.0
-        for _ in range(3):  # Twice is enough for an exact factor, and ours is rounded.
+        for _ in range(3):  # Twice is enough for an exact factor. Ours is rounded, so once more.
             direction[:-1] -= self.factor.solve(self._hessian_times(chosen, direction)[:-1])
         square = direction @ self._hessian_times(chosen, direction)
         if not square > self._resolution * (direction @ direction):
@@ -230,7 +235,7 @@ class ActiveSet:
         """Whether to go so far along a direction that barely changes the fit, onto a new column."""
         signs = np.append(self.signs[chosen[:-1]], np.sign(direction[-1]))
         rates = self.l1[chosen] * signs * direction
-        if rates.sum() < -1e-12 * np.abs(rates).sum():  # The ℓ₁ term falls by more than rounding.
+        if rates.sum() < -ROUNDING_MARGIN * np.abs(rates).sum():  # The ℓ₁ term clearly falls.
             return True
         # The penalty is all but level, so what little the fit changes may decide.
         descent = (self.correlations[:-1] - self.l2 * self.coef)[chosen]

@@ -13,11 +13,14 @@ import numpy as np
 
 from linreg.arrays import Floats
 from linreg.errors import InputError
+from linreg.solve.enet.iterates import ROUNDING_MARGIN
 from linreg.solve.enet.problem import Problem
 
 # glmnet's defaults: how many penalties, and how far below the largest they end.
 GRID_SIZE = 100
 TALL_DEPTH, WIDE_DEPTH = 1e-4, 1e-2
+# A change of 1% is taken for none: in a slope that ridge shrinks, or in an error as a grid goes on.
+NEGLIGIBLE = 0.01
 
 
 def default_grid(problem: Problem, l1_ratio: float) -> Floats:
@@ -44,16 +47,17 @@ def extension(penalties: Floats, errors: Floats) -> Floats:
     ``errors`` are shares of the response's variance.
     """
     a_decade_back = errors[penalties >= 10 * penalties[-1]][-1]
-    # Saturated: a tenth of the penalty gained under 1% of the error, or only rounding is left.
-    saturated = not np.finfo(float).eps < errors[-1] < 0.99 * a_decade_back
+    # Saturated: a tenth of the penalty gained next to nothing, or only rounding is left.
+    saturated = not np.finfo(float).eps < errors[-1] < (1 - NEGLIGIBLE) * a_decade_back
     if saturated or errors.argmin() < len(errors) - 1:
         return penalties[:0]
+    # A quarter of the grid is a decade on tall data.
     return penalties[-1] * (penalties[1] / penalties[0]) ** np.arange(1, GRID_SIZE // 4 + 1)
 
 
 def _range(problem: Problem, correlations: Floats, l1_ratio: float) -> tuple[float, float]:
     # A hair above the point where the first column enters, so that rounding keeps it out.
-    top = problem.entry_penalties(correlations, l1_ratio).max() * (1 + 1e-12)
+    top = problem.entry_penalties(correlations, l1_ratio).max() * (1 + ROUNDING_MARGIN)
     # Unstandardised, a column in small units enters late even if it is the best of all.
     best = np.full(len(correlations), np.abs(correlations[:-1]).max())
     if_best = np.delete(problem.entry_penalties(best, l1_ratio), problem.free)
@@ -63,14 +67,19 @@ def _range(problem: Problem, correlations: Floats, l1_ratio: float) -> tuple[flo
         bottom = TALL_DEPTH * if_best.min()
     if l1_ratio < 1:
         # The squared term does not scale with the response, so it must fade on its own terms.
-        bottom = min(bottom, 100 * _ridge_range(problem)[1] / (1 - l1_ratio))
+        bottom = min(bottom, _ridge_range(problem)[1] / NEGLIGIBLE / (1 - l1_ratio))
     return top, bottom
 
 
 def _ridge_range(problem: Problem) -> tuple[float, float]:
-    """From shrinking every direction to under 1%, to shrinking a typical one by next to nothing."""
+    """From leaving a negligible share of every slope, to taking one from the weakest direction.
+
+    Collinearity is taken to leave that direction `TALL_DEPTH` of the least variance, or on wide
+    data `WIDE_DEPTH` of a typical one.
+    """
     penalised = problem.penalty_factors > 0
     variances = problem.scales[penalised] ** -2.0 / problem.penalty_factors[penalised]
     # Wide data spreads its variance over no more directions than it has rows.
-    wide = 1e-4 * np.median(variances) * len(variances) / problem.n_rows
-    return 100 * variances.sum(), wide if problem.wide else 1e-6 * variances.min()
+    typical = np.median(variances) * len(variances) / problem.n_rows
+    weakest = WIDE_DEPTH * typical if problem.wide else TALL_DEPTH * variances.min()
+    return variances.sum() / NEGLIGIBLE, NEGLIGIBLE * weakest

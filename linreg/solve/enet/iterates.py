@@ -14,6 +14,9 @@ from linreg.solve.enet.operators import Operator
 
 # A weight has been through four roundings, so a correlation this close is tied with it.
 TIE = 4 * EPSILON
+# A relative difference that the rounding of a long sum cannot explain: about 2**12 roundings. It
+# is still a thousandth of the certificate's tolerance.
+ROUNDING_MARGIN = 1e-12
 
 
 class Weights(NamedTuple):

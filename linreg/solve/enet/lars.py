@@ -112,7 +112,7 @@ class SweptGram:
 
     def __init__(self, gram: Floats) -> None:
         self._gram, self._response = gram[:-1, :-1], gram[-1, :-1]
-        # A column seldom joins and leaves twice. A longer path is started afresh by the caller.
+        # Each column may join and leave twice. A longer path is started afresh by the caller.
         room = 4 * len(gram)
         self._steps, self._pivots = np.empty((room, len(gram) - 1)), np.ones(room)
         self.n_steps = 0

@@ -18,8 +18,6 @@ from linreg.linalg.gram import SUM_GROWTH
 PRODUCT_ERROR = 2 * SUM_GROWTH * EPSILON
 # Such a bound is cautious. Refinement typically ends this many times below it.
 CAUTION = 8
-# Copying a column costs about three products with it, so it pays for under this share of them.
-COPIED_SHARE = 1 / 4
 # A Gram matrix of this many columns fits a 1 MB cache, so there is no gain in avoiding it.
 FEW_COLUMNS = 300
 
@@ -71,6 +69,7 @@ class Operator(ABC):
     def restrict(self, predictors: Integers) -> Operator:
         """The operator of those predictors and the response, in plain floats."""
         kept = np.append(predictors, self.size)
+        # A product reads the rows twice, and their Gram matrix once.
         if self.rows is not None and len(kept) > max(2 * self.rows.shape[1], FEW_COLUMNS):
             return RowOperator(self.rows[kept])
         return GramOperator(self.block(kept, kept), self.rounded.product_error)
@@ -79,12 +78,20 @@ class Operator(ABC):
         """``[Z, t]'(t - Z coef)``: the negative gradient. ``low`` has further digits of coef."""
         return self.times(combination(-coef, 1.0))
 
+    def times_on(self, columns: Integers, vectors: Floats) -> Floats:
+        """As :meth:`times`, for vectors that are given on those columns and zero elsewhere."""
+        return vectors @ self.block(columns, np.arange(self.size + 1))
+
     def error(self, coef: Floats) -> Floats:
         """A bound on the error in each entry of ``correlations(coef)``."""
         return self.product_error * (1 + np.abs(coef).sum(axis=-1, keepdims=True))
 
     def inverse_bound(self, traces: Floats, sizes: Integers | int) -> Floats:
-        """Bound ``‖inv(H)‖₂`` by its computed trace, unless rounding could hide an eigenvalue."""
+        """Bound ``‖inv(H)‖₂`` by its computed trace, unless rounding could hide an eigenvalue.
+
+        ``H`` is off by at most ``product_error * sizes``, and its factor by as much. If the two are
+        under half of the least eigenvalue, the inverse is at most twice the computed one.
+        """
         return np.where(4 * self.product_error * sizes * traces <= 1, 2 * traces, np.inf)
 
 
@@ -133,12 +140,12 @@ class RowOperator(FromRows):
         self.size = len(rows) - 1
 
     def times(self, vectors: Floats) -> Floats:
-        return self.products_with(self.combined(vectors))
+        return vectors @ self.rows @ self.rows.T
+
+    def times_on(self, columns: Integers, vectors: Floats) -> Floats:
+        return vectors @ self.rows[columns] @ self.rows.T
 
     def combined(self, vector: Floats) -> Floats:
-        used = np.flatnonzero(np.atleast_2d(vector).any(axis=0))
-        if len(used) < COPIED_SHARE * self.size:
-            return vector[..., used] @ self.rows[used]
         return vector @ self.rows
 
     def products_with(self, vectors: Floats) -> Floats:

@@ -63,6 +63,7 @@ class PreciseOperator(Operator):
         self._shift = own.shift[1:] * units[1:] / units[0]
         self._intercept_unit = math.ldexp(units[0] / units[-1], int(own.exponents[-1]))
         # Centring a vector and then multiplying by it makes four products, each with its error.
+        # That is the raw error, and the rounding of the scaled vector, the means and two products.
         error = 4 * self._scales.max() ** 2 * (raw_error + 4 * relative_error(slices))
         self.product_error = max(error, LEAST_ERROR)
         self._means = self._raw_means() if centred else None
@@ -143,6 +144,7 @@ class PreciseRowOperator(PreciseOperator):
         units = unit_scales(np.linalg.norm(parts[0], axis=0))
         self._raw_rows = np.array(parts) * units
         own = Coordinates(own.shift[kept], own.exponents[kept], own.weight_exponent)
+        # There are two products in turn, and both factors of each are cut.
         super().__init__(rounded, own, units, norms, 4 * relative_error(slices), centred, slices)
 
     def _raw_times(self, vectors: Floats) -> Floats:

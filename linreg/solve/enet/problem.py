@@ -162,7 +162,9 @@ class Problem:
         """
         factors = np.where(self.penalty_factors, self._l1_factors, np.inf)
         per_unit = 2 * self.deviations[-1] / l1_ratio / factors
-        return np.abs(correlations[..., :-1]) * per_unit
+        entries = np.abs(correlations[..., :-1])
+        entries *= per_unit
+        return entries
 
     def solutions(
         self,

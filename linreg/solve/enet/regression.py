@@ -39,8 +39,8 @@ from linreg.solve.lstsq.passes import MomentsPass
 from linreg.solve.lstsq.solution import Solution
 from linreg.solve.lstsq.solve import least_squares, out_of_precision, precisions_from
 
-# One fit with an ℓ₁ term needs few of the products. Timed from 300 to 3,000 columns, making those
-# on demand is quicker than making them all, up to about this many rows a column.
+# One fit with an ℓ₁ term needs few of the products. Timed at 400 and 1,200 columns, making those
+# on demand is quicker than making them all up to at least this many rows a column.
 ROWS_PER_COLUMN = 8
 
 

@@ -58,7 +58,8 @@ class Results:
         self._places[rows] = self._places.max() + 1 + np.arange(len(rows))
 
     def _record(self, problem: Problem, batch: Batch, rows: Integers) -> None:
-        # Rounding in the scales and weights changes the objective itself by up to this share.
+        # The lengths of a column and of the response scale its weights, in which they may be
+        # squared. So their rounding changes the objective itself by up to four times its share.
         gaps = relative_gaps(batch.candidates) + 4 * problem.operator.rounded.product_error
         squares, (coef, low, *_) = batch.candidates.residual_squares(), batch.iterates
         if len(good := np.flatnonzero(gaps <= GAP_TOLERANCE)):

@@ -20,6 +20,7 @@ from linreg.rounding import two_sum
 from linreg.solve.enet.factors import inverse_cholesky
 from linreg.solve.enet.iterates import TIE, Algorithm, Iterates, Weights
 from linreg.solve.enet.operators import (
+    CAUTION,
     PRODUCT_ERROR,
     FromRows,
     GramOperator,
@@ -56,7 +57,8 @@ def kernel_ridge(
     """Solve from the spectrum of ``A A'``, if the smallest ridge leaves it well conditioned."""
     if not weights.l2[0].all():
         return _beside_free_columns(kernel_ridge, operator, weights)
-    assert isinstance(operator, FromRows)
+    if not isinstance(operator, FromRows):
+        return Iterates.none(operator.size)
     ridges, scales = _ridges_and_scales(weights.l2)
     values, vectors = np.linalg.eigh(operator.kernel(scales))
     if not well_conditioned(values, ridges[-1], max_condition):
@@ -179,7 +181,7 @@ def _refined(
         high, error = two_sum(coef[rows], step)
         coef[rows], low[rows] = two_sum(high, (low[rows] + error) * operator.precise)
         kkt = operator.correlations(coef[rows], low[rows])[:, :-1] - l2[rows] * coef[rows]
-        visible = np.abs(kkt).max(axis=1) > operator.error(coef[rows])[:, 0] / 8
+        visible = np.abs(kkt).max(axis=1) > operator.error(coef[rows])[:, 0] / CAUTION
         going = visible & (decrements < previous / 2)
         rows, kkt, previous = rows[going], kkt[going], decrements[going]
     return coef, low

@@ -20,15 +20,16 @@ from linreg.arrays import Booleans, Floats, Integers
 from linreg.solve.enet.active_set import largest_first
 from linreg.solve.enet.duality_gap import Candidates
 from linreg.solve.enet.iterates import Algorithm, Iterates, Step
-from linreg.solve.enet.operators import FEW_COLUMNS, Operator
+from linreg.solve.enet.operators import FEW_COLUMNS, Operator, combination
 from linreg.solve.enet.problem import Problem
 from linreg.threads import threads_for
 
 # A batch's arrays have a number for each penalty and column: at most 64 MB each.
 BATCH_CELLS = 2**23
-# Beside the support, a working set has half as many columns again and this many more. Timed on
-# paths from 90 x 1,300 to 500 x 10,000, where half or twice this is no quicker.
-SPARE_COLUMNS = 96
+# Beside the support, a working set has half as many columns again and this many more. A batch
+# runs down to this share of the penalty at which a column outside the set would enter if the fit
+# stood still. Timed on paths from 120 x 700 to 20,000 x 60,000, where nearby values are no quicker.
+SPARE_COLUMNS, REACH = 96, 2 / 3
 
 
 class Batch(NamedTuple):
@@ -73,11 +74,12 @@ def _screened(
         working, outside = _working_set(np.union1d(keep, problem.free), entries)
         if len(working) > step.most_columns:
             return
-        # As in the strong rule, the set should do until the penalty is half of what admits more.
-        floor = min(reached, entries[outside].max(initial=0.0)) / 2
-        wanted = penalties[penalties >= floor][: _batch_size(operator)]
-        # If no penalty is that near, the floor serves as a stepping stone.
-        some = wanted if len(wanted) else np.array([floor])
+        floor = min(reached, entries[outside].max(initial=0.0)) * REACH
+        some = wanted = penalties[penalties >= floor][: _batch_size(operator)]
+        if not len(wanted):
+            # Stepping stones. LARS passes two more for nothing, which may hold if the last fails.
+            count = 3 if l1_ratio == 1 else 1
+            some = np.geomspace(min(reached, entries.max()), floor, count + 1)[1:]
         restricted = (operator.restrict if step.working_set == "square" else operator.select)(
             working
         )
@@ -87,22 +89,25 @@ def _screened(
         if not len(some := some[: len(batch.iterates.coef)]):
             return
 
-        coef = np.zeros((len(some), operator.size))
-        coef[:, working] = batch.iterates.coef
-        each = problem.entry_penalties(operator.correlations(coef), l1_ratio)
-        kkt_ratios = each.max(axis=1, where=outside, initial=0.0) / some  # A column enters at 1.
+        coef, columns = batch.iterates.coef, np.append(working, operator.size)
+        correlations = operator.times_on(columns, combination(-coef, 1.0))
+        each = problem.entry_penalties(correlations, l1_ratio)
+        inside, each[:, working] = each[:, working], 0.0
+        kkt_ratios = each.max(axis=1) / some  # A column enters at 1.
+        each[:, working] = inside
         least_l1 = problem.least_l1(some, l1_ratio, outside)
         violated = kkt_ratios > 1 + batch.candidates.error[:, 0] / least_l1
         count = int(np.append(violated, True).argmax())
         entries, keep = each[-1], working
         if count:
-            start, reached = coef[count - 1], some[count - 1]
-            keep = working[batch.iterates.coef[count - 1 :].any(axis=0)]
+            start, reached = np.zeros(operator.size), some[count - 1]
+            start[working] = coef[count - 1]
+            keep = working[coef[count - 1 :].any(axis=0)]
         if count < len(some):
             entries = (each[count:] / some[count:, None]).max(axis=0) * some[-1]
         if count and len(wanted):
             checked = batch.candidates.with_screened(kkt_ratios, least_l1)
-            iterates = batch.iterates._replace(coef=batch.iterates.coef[:count])
+            iterates = batch.iterates._replace(coef=coef[:count])
             yield Batch(working, iterates, Candidates(*(part[:count] for part in checked)))
             penalties = penalties[count:]
 
@@ -113,9 +118,9 @@ def _working_set(keep: Integers, entries: Floats) -> tuple[Integers, Booleans]:
     outside[keep] = False
     if len(others := outside.nonzero()[0]):
         count = min(SPARE_COLUMNS + len(keep) // 2, len(others))
-        # Only these need sorting. The margin keeps the ties that `largest_first` settles.
+        # Only these need sorting. `largest_first` takes values that agree in float32 for ties.
         least = np.partition(entries[others], -count)[-count]
-        others = others[~(entries[others] < least * (1 - 1e-6))]
+        others = others[~(entries[others] < least * (1 - 2 * float(np.finfo(np.float32).eps)))]
         outside[others[largest_first(entries[others])[:count]]] = False
     return (~outside).nonzero()[0], outside
 

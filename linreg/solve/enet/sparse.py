@@ -23,11 +23,13 @@ from linreg.linalg.extended import Cut, cut, product_of_cuts, relative_error
 from linreg.linalg.gram import RUN_LENGTH
 from linreg.rounding import two_sum
 from linreg.solve.enet.elimination import Elimination, border_of
-from linreg.solve.enet.operators import COPIED_SHARE, FEW_COLUMNS, FromRows, Operator
+from linreg.solve.enet.operators import FEW_COLUMNS, FromRows, Operator
 from linreg.solve.enet.precise import PreciseOperator
 
 # The combinations of columns that are held at once: 8 MB.
 COMBINED_CELLS = 2**20
+# Copying a column costs about three products with it, so it pays for under this share of them.
+COPIED_SHARE = 1 / 4
 
 
 class SparseOperator(FromRows):
@@ -74,12 +76,21 @@ class SparseOperator(FromRows):
         return int(self.columns.nnz)
 
     def times(self, vectors: Floats) -> Floats:
+        if self._gram is not None:
+            return self._centred((self._gram @ vectors.T).T, vectors.dot(self.means))
+        if (
+            len(used := np.flatnonzero(np.atleast_2d(vectors).any(axis=0)))
+            < COPIED_SHARE * self.size
+        ):
+            return self.times_on(used, vectors[..., used])
+        return self._centred(self._through(self._transposed, vectors), vectors.dot(self.means))
+
+    def times_on(self, columns: Integers, vectors: Floats) -> Floats:
         if self._gram is None:
-            products = self._uncentred_times(np.atleast_2d(vectors).T).T.reshape(vectors.shape)
+            products = self._through(self.columns[columns].T, vectors)
         else:
-            products = (self._gram @ vectors.T).T
-        products -= vectors.dot(self.means)[..., None] * self.means
-        return products
+            products = vectors @ self._gram[columns]
+        return self._centred(products, vectors.dot(self.means[columns]))
 
     def block(self, first: Integers, second: Integers) -> Floats:
         if self._gram is None:
@@ -140,13 +151,19 @@ class SparseOperator(FromRows):
     def _runs(self) -> _Runs:
         return _Runs(self.columns)
 
-    def _uncentred_times(self, stack: Floats) -> Floats:
-        used, transposed = np.flatnonzero(stack.any(axis=1)), self._transposed
-        if len(used) < COPIED_SHARE * self.size:
-            stack, transposed = stack[used], self.columns[used].T
-        count = math.ceil(stack.shape[1] * transposed.shape[0] / COMBINED_CELLS)
-        runs = even_slices(stack.shape[1], max(count, 1))
-        return np.hstack([self._runs.times(transposed @ stack[:, run]) for run in runs])
+    def _centred(self, products: Floats, along_constant: Floats) -> Floats:
+        products -= along_constant[..., None] * self.means
+        return products
+
+    def _through(self, rows: Compressed, vectors: Floats) -> Floats:
+        """``C' rows v`` for each vector ``v``."""
+        if vectors.ndim == 1:
+            return self._runs.times(rows @ vectors)
+        products = np.empty((len(vectors), self.size + 1))
+        count = math.ceil(len(vectors) * rows.shape[0] / COMBINED_CELLS)
+        for run in even_slices(len(vectors), min(count, len(vectors))):
+            products[run] = self._runs.times(rows @ vectors[run].T).T
+        return products
 
 
 class _Runs:
@@ -186,6 +203,7 @@ class PreciseSparseOperator(PreciseOperator):
     ) -> None:
         pieces, rests, longest = [], [raw[0]], _longest(pattern, raw[0])
         # As in `cut`, but in one unit for all entries, so that a slice serves for its transpose.
+        # Adding the rounder leaves 26 bits, half a float's, so products of slices are exact.
         for _ in range(slices - 1):
             rounder = math.ldexp(1.5, math.frexp(_longest(pattern, raw[0]))[1] + 26)
             pieces.append(raw[0] + rounder - rounder)
@@ -196,6 +214,7 @@ class PreciseSparseOperator(PreciseOperator):
         matrices = [[with_data(pattern, data) for data in part] for part in (pieces, rests)]
         self._columns = Cut(matrices[0], matrices[1], [])
         self._transposed = Cut([m.T for m in matrices[0]], [m.T for m in matrices[1]], [])
+        # There are two products in turn, and both factors of each are cut.
         error = 4 * relative_error(slices, math.ceil(pattern.nnz * longest**2))
         super().__init__(rounded, own, units, norms, error, centred, slices)
 

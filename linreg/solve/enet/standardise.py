@@ -20,7 +20,7 @@ from linreg.solve.enet.problem import Problem
 from linreg.solve.enet.unpenalised import narrowed
 from linreg.threads import threads_for
 
-# A variance scales its column's penalty, so its relative error must be well under 1e-11.
+# A variance scales its column's penalty, so its relative error must be under 1e-11: a third of it.
 VARIANCE_TOLERANCE = 2.0**-38
 
 
@@ -46,7 +46,7 @@ class Correlations:
         errors, squares = self._rounding.diagonal(), np.square(self._lengths)
         # At four slices, a variance that is still lost in rounding is zero.
         self.resolved = moments.slices >= 4 or not (errors > VARIANCE_TOLERANCE * squares).any()
-        self._norms[errors > squares / 16] = 0.0  # Lost in rounding.
+        self._norms[errors > squares / 16] = 0.0  # Not even one digit is left.
         self._centre, self._offsets = np.ldexp([own.shift[1:], offsets], exponents)
         self._root_weight = math.ldexp(math.sqrt(sums.item(0)), own.weight_exponent)
         deviations, means = self._norms / self._root_weight, self._centre + self._offsets
@@ -70,6 +70,7 @@ class Correlations:
         # Taking a mean off in floats costs up to a digit, past which `centred` uses the expansion.
         cancelled = np.minimum(moments.norms[1:][kept], 4 * lengths) * inverse
         rounding = self._rounding[square] * (inverse[:, None] * inverse)
+        # An entry is rounded up to four times as it is scaled, and as often again in a product.
         rounding += (EPSILON * cancelled)[:, None] * cancelled + 4 * EPSILON * np.abs(gram)
         rounded = GramOperator(gram, largest(rounding) + 4 * EPSILON)
         problem = Problem(
@@ -142,6 +143,7 @@ def from_rows(matrix: Matrix, slices: int, centred: bool, left_out: Integers) ->
 
 def in_precision(problem: Problem, operator: PreciseOperator) -> Problem:
     """The same problem in extended precision."""
+    # Each value came with up to two roundings, as after a change of units. They add in squares.
     sizes = np.hypot(1.0, problem.means[problem.used] / problem.deviations[:-1])
     operator.data_error = 2 * EPSILON * sizes / math.sqrt(problem.n_rows)
     return replace(problem, operator=operator, rounding=None)

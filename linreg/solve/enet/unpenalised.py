@@ -131,7 +131,7 @@ def _shortest_by_qr(problem: Problem, rows: Floats, response: Floats, lengths: F
     from scipy.linalg import qr, solve_triangular, svd
 
     # The rank is judged at unit length, so that units do not matter, against the rounding of the
-    # SVD and of the data, which grows with each column's offset.
+    # SVD and of the data, which grows with each column's offset. Twice that is the threshold.
     axes, singular, directions = svd(rows, full_matrices=False)
     offsets = np.linalg.norm(problem.means[problem.used] / problem.deviations[:-1])
     real = singular > 2 * EPSILON * (max(rows.shape) * singular[0] + min(offsets, MAX_CONDITION))
