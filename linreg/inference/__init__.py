@@ -14,7 +14,13 @@ One combination at a time
     family of them, with the ``studentised_range``.
 Several at once
     ``wald`` tests some effects. They come from a hypothesis (``names``, ``hypotheses``,
-    ``restrictions``), from a term (``terms``, ``type3``) or from a smaller model (``nesting``).
+    ``restrictions``), from a term (``terms``, ``submodels``, ``type3``) or from a smaller model
+    (``nesting``).
+Beside a long factor
+    ``long_factor_clusters`` and ``long_factor_terms`` add what its levels need. ``all_but`` tests
+    them at once.
+Beside absorbed effects
+    ``absorbed`` counts them in the covariances and leverages, with help from ``nested``.
 Diagnostics
     ``influence``, ``assumptions``, ``durbin_watson`` and ``goodness``.
 Shared

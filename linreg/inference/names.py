@@ -5,11 +5,10 @@ from __future__ import annotations
 import difflib
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 from linreg.design import Recipe
-from linreg.design.formula.expressions import parse_variable
 from linreg.design.formula.nodes import Call, is_sum_coded, label
+from linreg.design.formula.spelling import Spellings
 from linreg.design.tables.labels import level_text
 from linreg.errors import InputError
 
@@ -27,19 +26,17 @@ class Names:
             **({"(Intercept)": (0,)} if recipe.intercept else {}),
             **{name: (position,) for position, name in enumerate(coefficients)},
         }
-        self._calls = {call: call.text for call in recipe.variables if isinstance(call, Call)}
+        self._calls = Spellings([call.text for call in recipe.variables if isinstance(call, Call)])
 
     def respelt(self, text: str) -> str:
         """The text with each call as the formula spelt it, so that ``I(x**2)`` is ``I(x^2)``."""
         at = 0
-        while self._calls and (found := _CALL.search(text, at)):
+        while found := _CALL.search(text, at):
             start, at = found.span()
             call = _balanced(text[start:])
             if any(call in name for name in self.meanings):
                 at = start + len(call)
-                continue
-            with suppress(InputError, KeyError):
-                spelling = self._calls[parse_variable(call)]
+            elif (spelling := self._calls.of(call)) != call:
                 text = text[:start] + spelling + text[start + len(call) :]
                 at = start + len(spelling)
         return text
