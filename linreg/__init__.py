@@ -9,7 +9,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Names load on first use, so that a fit of arrays never waits for formulas or plots.
 _MODULES = ("autodiff", "datasets", "estimators", "plots", "spec")
