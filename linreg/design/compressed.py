@@ -84,9 +84,8 @@ def _part(piece: Numbers | Indicators, rows: Any) -> tuple[Compressed, Integers]
         codes, own = piece.codes[rows], np.flatnonzero(piece.columns)
         values = np.ones(len(codes)) if piece.values is None else piece.values[rows]
         places = (codes.astype(np.int32), np.arange(len(codes), dtype=np.int32))
-        return csr_array((values, places), (len(piece.columns), len(codes)))[own], piece.columns[
-            own
-        ]
+        every_level = csr_array((values, places), (len(piece.columns), len(codes)))
+        return every_level[own], piece.columns[own]
     columns = np.arange(piece.columns.start, piece.columns.stop)
     if isinstance(piece, SparseNumbers):
         return (piece.values if isinstance(rows, slice) else piece.stored(rows)).T.tocsr(), columns

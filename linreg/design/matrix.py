@@ -170,6 +170,9 @@ class Matrix:
         """The terms that are made of factors alone, however they are coded."""
         return [*(factor for factor in self.factors if factor.values is None), *self.sum_coded]
 
+    def row_weights(self) -> Floats:
+        return np.ones(self.n_rows) if self.weights is None else self.weights
+
     def plus_offset(self, values: Floats) -> Floats:
         """Predictions of ``response``, in one column or several, as predictions of y."""
         return values if self.offset is None else (values.T + self.offset).T

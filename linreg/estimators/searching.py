@@ -23,7 +23,6 @@ from linreg.solve.enet.cv import ErrorCurve, RowSplit
 from linreg.solve.enet.grid import default_grid
 from linreg.solve.enet.leave_one_out import leave_one_out
 from linreg.solve.enet.regression import Regression
-from linreg.solve.enet.solution import row_weights
 
 # A number of folds, a splitter, or pairs of training and test rows.
 CV: TypeAlias = int | BaseCrossValidator | BaseShuffleSplit | Iterable[RowSplit] | None
@@ -144,7 +143,7 @@ class RidgeCV(_Search):
     def _scores(self, sample: Sample, splits: list[RowSplit], alphas: Floats) -> Floats:
         """A row for each split. An alpha weighs a sum of squares, so its penalty varies."""
         whole = sample.regression
-        totals = np.array([row_weights(whole.matrix)[train].sum() for train, _ in splits])
+        totals = np.array([whole.matrix.row_weights()[train].sum() for train, _ in splits])
         errors = sample.split(splits, bool(alphas.all())).errors(alphas / totals[:, None], 0.0)
         if self.scoring not in (None, "r2"):
             return -errors

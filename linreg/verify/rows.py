@@ -156,7 +156,7 @@ def _read(folds: Any, matrix: Matrix) -> list[_Part]:
     values, low = np.zeros((2, matrix.n_rows, matrix.width))
     values[:, block.columns] = block.values
     low[:, block.columns] = 0.0 if block.low is None else block.low
-    weights = np.ones(matrix.n_rows) if matrix.weights is None else matrix.weights
+    weights = matrix.row_weights()
     offset = matrix.plus_offset(np.zeros(matrix.n_rows))
     fold_labels = np.empty(matrix.n_rows, dtype=object)
     for label, rows in (folds.split(matrix) if folds else {}).items():

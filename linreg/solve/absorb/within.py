@@ -159,7 +159,7 @@ class _LevelSums:
 def _level_sums(within: Within, keep: bool, matrix: Matrix) -> _LevelSums:
     codes = within.codes(matrix)
     values, squares = within.subtracted(matrix, codes)
-    weights = np.ones(matrix.n_rows) if matrix.weights is None else matrix.weights
+    weights = matrix.row_weights()
     one_each = np.arange(matrix.n_rows + 1)
 
     def sums_in(k: int) -> Floats:

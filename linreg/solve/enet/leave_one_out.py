@@ -28,7 +28,7 @@ from linreg.solve.enet.ridge import (
     jacobi_spectrum,
     well_conditioned,
 )
-from linreg.solve.enet.solution import row_shares, row_weights
+from linreg.solve.enet.solution import row_shares
 from linreg.threads import threads_for
 
 # Within this of 1, a leverage leaves under ten digits of the error, so the row is refitted.
@@ -49,7 +49,7 @@ def leave_one_out(whole: Regression, ridges: Floats) -> Floats:
     if matrix.n_rows <= matrix.n_predictors + 1 or matrix.n_predictors > MAX_COLUMNS:
         return _wide(by_rows(whole), ridges)
     squares, refitted = _tall(whole, ridges)
-    weights = row_weights(matrix)
+    weights = matrix.row_weights()
     for row in refitted:
         split, rest = RowSplits(whole, [np.array([row])]), np.delete(weights, row).sum()
         squares += weights[row] * split.errors(ridges / rest, 0.0)[0]
@@ -58,7 +58,7 @@ def leave_one_out(whole: Regression, ridges: Floats) -> Floats:
 
 def _tall(whole: Regression, ridges: Floats) -> tuple[Floats, list[int]]:
     """The sum over the rows whose leverage is clearly below 1, and which the others are."""
-    matrix, weights = whole.matrix, row_weights(whole.matrix)
+    matrix, weights = whole.matrix, whole.matrix.row_weights()
     problem, (values, axes), ridges = _resolved_spectrum(whole, ridges)
     inverses = 1 / (values[:, None] + ridges)
     correlations = problem.operator.correlations(np.zeros(len(axes)))[:-1]

@@ -44,11 +44,7 @@ def batches(
     problem: Problem, step: Step, penalties: Floats, l1_ratio: float, start: Floats
 ) -> Iterator[Batch]:
     """Solutions for decreasing penalties, in order, until the algorithm gives up."""
-    operator, columns, algorithm = (
-        problem.operator,
-        np.arange(problem.operator.size),
-        step.algorithm,
-    )
+    operator, columns = problem.operator, np.arange(problem.operator.size)
     if step.working_set and l1_ratio > 0 and not operator.precise:
         if operator.size > FEW_COLUMNS:
             yield from _screened(problem, step, penalties, l1_ratio, start)
@@ -56,7 +52,7 @@ def batches(
         operator = operator.restrict(columns)
     while len(penalties) and operator.size <= step.most_columns:
         some = penalties[: _batch_size(operator)]
-        batch = _solved(problem, operator, columns, algorithm, some, l1_ratio, start)
+        batch = _solved(problem, operator, columns, step.algorithm, some, l1_ratio, start)
         if not len(coef := batch.iterates.coef):
             return
         yield batch
@@ -80,11 +76,9 @@ def _screened(
             # Stepping stones. LARS passes two more for nothing, which may hold if the last fails.
             count = 3 if l1_ratio == 1 else 1
             some = np.geomspace(min(reached, entries.max()), floor, count + 1)[1:]
-        restricted = (operator.restrict if step.working_set == "square" else operator.select)(
-            working
-        )
+        restrict = operator.restrict if step.working_set == "square" else operator.select
         batch = _solved(
-            problem, restricted, working, step.algorithm, some, l1_ratio, start[working]
+            problem, restrict(working), working, step.algorithm, some, l1_ratio, start[working]
         )
         if not len(some := some[: len(batch.iterates.coef)]):
             return

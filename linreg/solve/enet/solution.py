@@ -137,13 +137,9 @@ class PenalisedSolution:
         return matrix.map_rows(lambda rows: combine(rows)[:, 0])
 
 
-def row_weights(matrix: Matrix) -> Floats:
-    return np.ones(matrix.n_rows) if matrix.weights is None else matrix.weights
-
-
 def row_shares(matrix: Matrix) -> Floats:
     """Each row's share of the total weight, which itself may be too large for a float."""
-    weights = row_weights(matrix)
+    weights = matrix.row_weights()
     relative = weights / weights.max()
     return relative / relative.sum()
 

@@ -78,10 +78,8 @@ class SparseOperator(FromRows):
     def times(self, vectors: Floats) -> Floats:
         if self._gram is not None:
             return self._centred((self._gram @ vectors.T).T, vectors.dot(self.means))
-        if (
-            len(used := np.flatnonzero(np.atleast_2d(vectors).any(axis=0)))
-            < COPIED_SHARE * self.size
-        ):
+        used = np.flatnonzero(np.atleast_2d(vectors).any(axis=0))
+        if len(used) < COPIED_SHARE * self.size:
             return self.times_on(used, vectors[..., used])
         return self._centred(self._through(self._transposed, vectors), vectors.dot(self.means))
 

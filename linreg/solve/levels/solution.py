@@ -141,14 +141,14 @@ class LevelSolution(Solution):
 
     def level_entries(self, matrix: Matrix) -> Floats:
         """Each fitted row's entry of Q along its own level."""
-        roots = self.basis.coordinates.root_weights(_weights(matrix))[:, 0]
+        roots = self.basis.coordinates.root_weights(matrix.row_weights())[:, 0]
         return roots / self.levels.lengths[self.factor.codes(matrix)]
 
     def whitened_products(self, matrix: Matrix, variances: Floats) -> Any:
         from scipy.sparse import csc_array, diags_array
 
         count, size = len(self.level_axes), len(self.within_axes)
-        codes, roots = self.factor.codes(matrix), np.sqrt(_weights(matrix))
+        codes, roots = self.factor.codes(matrix), np.sqrt(matrix.row_weights())
         own = self.level_entries(matrix)
 
         def add_up(blocks: list[Rows]) -> Floats:
@@ -204,7 +204,3 @@ class LevelSolution(Solution):
         columns, own = self.basis.others[:-1], self.basis.coordinates
         scales = np.ldexp(self.basis.inverse_lengths[columns], -own.weight_exponent)
         return self._residuals_of(columns, scales)
-
-
-def _weights(matrix: Matrix) -> Floats:
-    return np.ones(matrix.n_rows) if matrix.weights is None else matrix.weights
