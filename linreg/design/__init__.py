@@ -10,6 +10,8 @@ Each part imports only those above it.
 ``pieces``        Predictors as they came: columns of numbers, or a factor's codes
 ``groups``        The levels of an absorbed factor
 ``matrix``        The numbers, ``[1, X, y]``, which are all that a solver sees
+``compressed``    A matrix of mostly zeros, as sparse columns
+``mapped``        Rows that are changed on their way to a solver
 ``tables``        Any container as named columns of numbers or labels
 ``transforms``    The table of functions that a formula may call
 ``formula``       A formula's text as terms, with no data in sight

@@ -78,7 +78,7 @@ class Sample:
         penalty, ratio = converted(alpha, l1_ratio)
         regression = self.regression
         if curve is None and penalty and ratio:
-            regression = regression_of(self.design, regression.scaling, one_lasso=True)
+            regression = regression_of(self.design, regression.scaling, single_l1_fit=True)
         search = None if curve is None else Search(curve)
         return fit_at(self.design, regression, penalty, ratio, search)
 

@@ -6,7 +6,8 @@ multiplies the effects.
 
 Covariances
     ``sandwich`` chooses among ``hc``, ``newey_west``, ``cluster`` and ``cr2``. Each returns a
-    ``covariance.Covariance``, with help from ``satterthwaite`` and ``dfbeta``.
+    ``covariance.Covariance``, with help from ``satterthwaite`` and ``dfbeta``. Clustered ones
+    start from ``cluster_sums``, and ``lone_clusters`` finds effects that rest on one cluster.
 One combination at a time
     ``combinations`` gives its estimate, standard error and degrees of freedom, and
     ``prediction`` its interval at a new row. ``slopes`` and ``means`` make combinations, from a

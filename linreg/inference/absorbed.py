@@ -26,8 +26,8 @@ from linreg.inference.leverage import leverages, weighted_whitened
 from linreg.inference.nested import Nested
 from linreg.inference.sandwich import FEW_CLUSTERS, Choice, estimate_covariance
 from linreg.solve.absorb.dummies import Dummies
-from linreg.solve.absorb.expansion import LIMITS, Expansion, is_within_limits, with_factors
 from linreg.solve.absorb.links import Links
+from linreg.solve.absorb.with_dummies import LIMITS, WithDummies, is_within_limits, with_factors
 from linreg.solve.lstsq.solution import Solution
 
 # A leverage this near 1 counts as 1. It is a hundred times the tolerance of the iteration.
@@ -94,8 +94,8 @@ def _nested_parameters(
 
 
 def _expanded(design: Design, solution: Solution, nested: Nested, choice: Choice) -> Covariance:
-    expansion = Expansion.of(design, solution, nested.absorbed)
-    whole = estimate_covariance(expansion.rows(design), expansion.solution, choice)
+    with_dummies = WithDummies.of(design, solution, nested.absorbed)
+    whole = estimate_covariance(with_dummies.rows(design), with_dummies.solution, choice)
     return _of_slopes(whole, len(solution.coef))
 
 
@@ -118,7 +118,7 @@ def _of_slopes(whole: Covariance, count: int) -> Covariance:
 class Leverage:
     """Gives leverages in the model with dummies. ``totals`` weighs the largest factor's levels."""
 
-    expansion: Expansion
+    with_dummies: WithDummies
     totals: Floats
 
     @classmethod
@@ -137,24 +137,24 @@ class Leverage:
             codes = matrix.absorbed[largest].codes
             return np.bincount(codes, matrix.weights, sizes[largest]).astype(float)
 
-        return cls(Expansion.of(design, solution, [largest]), design.total(totals))
+        return cls(WithDummies.of(design, solution, [largest]), design.total(totals))
 
     def of_rows(self, matrix: Matrix) -> Floats:
-        """For rows of the expansion, in which only the largest factor is absorbed."""
+        """For rows with dummies, in which only the largest factor is absorbed."""
         weights = 1.0 if matrix.weights is None else matrix.weights
         shares = weights / self.totals[matrix.absorbed[0].codes]
-        leverage = shares + leverages(self.expansion.solution, matrix)
+        leverage = shares + leverages(self.with_dummies.solution, matrix)
         return np.where(leverage > 1 - LEVERAGE_ROUNDING, 1.0, leverage)
 
     def influence(self, matrix: Matrix) -> Floats:
-        solution, leverage = self.expansion.solution, self.of_rows(matrix)
+        solution, leverage = self.with_dummies.solution, self.of_rows(matrix)
         scaled = np.where(leverage < 1, scaled_residuals(solution, matrix), np.nan)
         standard, ratio = closed_forms(solution, 1 - leverage, scaled)
         return influence_table(solution, leverage, 1 - leverage, standard, ratio)
 
 
 def _hc(design: Design, solution: Solution, leverage: Leverage, method: str) -> Covariance:
-    expanded = leverage.expansion.solution
+    expanded = leverage.with_dummies.solution
 
     def sums(matrix: Matrix) -> Floats:
         complement, residuals = 1 - leverage.of_rows(matrix), scaled_residuals(expanded, matrix)
@@ -165,6 +165,6 @@ def _hc(design: Design, solution: Solution, leverage: Leverage, method: str) -> 
         whitened = weighted_whitened(expanded, matrix, at_one) if len(at_one) else meat[:0]
         return np.stack([meat, whitened.T @ whitened])
 
-    meat, leverage_one = leverage.expansion.rows(design).total(sums)
+    meat, leverage_one = leverage.with_dummies.rows(design).total(sums)
     whole = Covariance(method, residual_std(solution), df_residual(solution), meat, leverage_one)
     return _of_slopes(whole, len(solution.coef))

@@ -1,7 +1,8 @@
-"""The one place that chooses a covariance. Each is a named function of its own.
+"""Choose a covariance. Each is a named function of its own.
 
 A new one needs its options in `Choice`, a line in `estimate_covariance`, and a function that
 returns a `Covariance`. Tests, intervals, summaries and saved files then follow from that.
+One that needs the hat matrix must also count any absorbed effects, in `absorbed`.
 """
 
 from __future__ import annotations
@@ -72,7 +73,7 @@ def _checked_lags(lags: object, name: str) -> int:
     return int(lags)
 
 
-def needs_square(source: Source, solution: LevelSolution, choice: Choice) -> bool:
+def needs_dense_dummies(source: Source, solution: LevelSolution, choice: Choice) -> bool:
     """Whether the covariance takes the levels as dense columns: HAC, and CR2 across them."""
     if choice.ways != 1 or choice.method not in (None, "CR2"):
         return choice.method == "HAC"

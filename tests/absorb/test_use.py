@@ -11,7 +11,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 import linreg
-from linreg.solve.absorb import expansion
 from tests.support.panels import panel
 from tests.support.partitioned import cut
 
@@ -135,7 +134,7 @@ def test_damaged_effects_are_refused(key, wrong, tmp_path):
 
 
 def test_too_many_crossing_levels_fall_back_to_cr1_or_are_refused(monkeypatch):
-    monkeypatch.setattr(expansion, "MAX_LEVELS", 10)
+    monkeypatch.setattr("linreg.solve.absorb.with_dummies.MAX_LEVELS", 10)
     fit = linreg.ols(FORMULA, panel(), cluster="state")
     assert "CR1" in str(fit.summary())
     for options in ({"cluster": "state", "cov": "CR2"}, {"cov": "HC3"}):

@@ -148,7 +148,7 @@ class AbsorbedFit(OLSFit):
         'Chrysler Imperial'
         """
         rows, leverage = self._rows("influence()"), (self._whole or self)._leverage
-        return leverage.expansion.rows(rows).per_row(leverage.influence, COLUMNS)
+        return leverage.with_dummies.rows(rows).per_row(leverage.influence, COLUMNS)
 
     @cached
     def _leverage(self) -> Leverage:

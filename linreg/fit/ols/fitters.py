@@ -14,7 +14,12 @@ from linreg.fit.ols.notes import report
 from linreg.fit.ols.result import OLSFit
 from linreg.fit.stream import SummedMoments, design_of
 from linreg.inference.goodness import r_squared
-from linreg.inference.sandwich import Choice, CovarianceName, estimate_covariance, needs_square
+from linreg.inference.sandwich import (
+    Choice,
+    CovarianceName,
+    estimate_covariance,
+    needs_dense_dummies,
+)
 from linreg.solve.levels.factor import LongFactor
 from linreg.solve.levels.solve import eliminated_least_squares
 from linreg.solve.lstsq.solution import Solution
@@ -171,7 +176,7 @@ def _fit(design: Design, choice: Choice) -> OLSFit:
 def _solve(design: Design, choice: Choice) -> Solution:
     if factor := LongFactor.of(design.recipe):
         solution = eliminated_least_squares(design, factor)
-        if not needs_square(design, solution, choice):
+        if not needs_dense_dummies(design, solution, choice):
             # On Dask the levels are counted as the rows are read.
             return replace(solution, factor=replace(factor, recipe=design.recipe))
     return least_squares(design, design.recipe.intercept, design.recipe)

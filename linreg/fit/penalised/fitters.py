@@ -268,9 +268,9 @@ def _fit(
         max_columns=MAX_WIDE_COLUMNS,
     )
     recipe, penalty = design.recipe, choice.penalty
-    one_lasso = bool(penalty and l1_ratio)
+    single_l1_fit = bool(penalty and l1_ratio)
     scaling = Scaling(recipe.intercept, standardize, factors_of(choice.penalty_factor, recipe))
-    regression = regression_of(design, scaling, recipe, one_lasso)
+    regression = regression_of(design, scaling, recipe, single_l1_fit)
     if penalty is not None:
         return fit_at(design, regression, penalty, l1_ratio)
     folds = Folds(settings.fold_count(choice.folds), choice.seed, design.lazy)
@@ -314,7 +314,7 @@ def fit_of(
     return PenalisedFit(
         _recipe=recipe,
         _design=design,
-        _solution=PenalisedSolution(coef, solved.centre, float(solved.levels[0])),
+        _solution=PenalisedSolution(coef, solved.centre, float(solved.heights[0])),
         notes=announced(*design.notes, *notes),
         n_obs=problem.n_rows,
         r_squared=r_squared,

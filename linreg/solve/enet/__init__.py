@@ -4,6 +4,7 @@
 ``cv``, ``folds`` Errors on held-out rows. ``leave_one_out`` is ridge's closed form
 ``regression``    Chooses the operator, reads the rows, and works down the ``plan``
 ``plan``          Chooses the algorithms, and the precision of each
+``iterates``      A ``Step`` of the plan, and what an algorithm takes and gives
 ``scaling``       What the fitters' options do to each column
 ``standardise``   Moments or rows as a ``problem``: unit-length columns and weights
 ``operators``     Products with those columns, in floats; ``precise`` has more digits

@@ -78,10 +78,10 @@ class Step(NamedTuple):
     most_columns
         It stops before a working set with more columns than this.
     working_set
-        How screening holds one: as a dense square of products, or as columns. None is no screening.
+        How screening holds one: as a dense Gram matrix, or as columns. None is no screening.
     """
 
     algorithm: Algorithm
     slices: int = 1
     most_columns: float = math.inf
-    working_set: Literal["square", "columns"] | None = "square"
+    working_set: Literal["gram", "columns"] | None = "gram"

@@ -96,7 +96,7 @@ class Operator(ABC):
 
 
 class GramOperator(Operator):
-    """For tall data, whose rows are then never needed again."""
+    """For tall data, whose rows are then not needed again at this precision."""
 
     def __init__(self, gram: Floats, product_error: float) -> None:
         self.gram, self.product_error = gram, product_error

@@ -22,8 +22,10 @@ PRECISIONS = (1, 2, 3, 4, 6)
 FEW_ROWS = 2_000
 
 
-def plan(problem: Problem, l1_ratio: float, n_penalties: int, refine: bool = False) -> list[Step]:
-    """The steps to take, in order. ``refine`` asks for each coefficient to be accurate too."""
+def plan(
+    problem: Problem, l1_ratio: float, n_penalties: int, accurate_coef: bool = False
+) -> list[Step]:
+    """The steps to take, in order. ``accurate_coef`` asks for more than a small duality gap."""
     general = [Step(active_set, slices) for slices in PRECISIONS]
     operator, n_rows = problem.operator, problem.n_rows
     largest_support = min(operator.size, n_rows) if l1_ratio == 1 else operator.size
@@ -34,7 +36,7 @@ def plan(problem: Problem, l1_ratio: float, n_penalties: int, refine: bool = Fal
         last_resort = general if largest_support <= MAX_COLUMNS else []
         return _without_large_squares(problem, l1_ratio, n_penalties, short) + last_resort
     # Only the active set has the factor that bounds each coefficient's error.
-    return general if refine else _whole_path(problem, l1_ratio) + general
+    return general if accurate_coef else _whole_path(problem, l1_ratio) + general
 
 
 def _whole_path(problem: Problem, l1_ratio: float) -> list[Step]:

@@ -177,15 +177,15 @@ class Problem:
     ) -> Solutions:
         """Solutions on those of the operator's columns, in the data's units."""
         used, slopes = self.used[columns], self._slopes(found.coef, columns, penalties, l1_ratio)
-        levels = self.offsets[-1] - slopes.dot(self.offsets[used])
-        intercepts = self.centre[-1] - slopes.dot(self.centre[used]) + levels
+        heights = self.offsets[-1] - slopes.dot(self.offsets[used])
+        intercepts = self.centre[-1] - slopes.dot(self.centre[used]) + heights
         require_finite(intercepts, slopes)
         if isinstance(self.operator, PreciseOperator) and not self.trivial:
             intercepts = self.operator.intercepts(found.coef, found.low)
         if len(used) < len(self.centre) - 1:
             slopes, some = np.zeros((len(slopes), len(self.centre) - 1)), slopes
             slopes[:, used] = some
-        solved = Solutions(self.centre, levels, intercepts, slopes, gaps, unexplained)
+        solved = Solutions(self.centre, heights, intercepts, slopes, gaps, unexplained)
         return solved if self.constant_column is None else self._without_intercept(solved)
 
     def null_solutions(self, penalties: Floats) -> Solutions:
@@ -223,7 +223,7 @@ class Problem:
         share = self.deviations[-1] / self.baseline if self.baseline else math.nan
         return replace(
             solved,
-            levels=solved.levels - slopes * self.offsets[column],
+            heights=solved.heights - slopes * self.offsets[column],
             intercepts=0 * solved.intercepts,
             unexplained=np.nan_to_num(solved.unexplained) * share**2,
         )

@@ -1,7 +1,7 @@
 """The penalised fits of one set of rows. The operator is chosen here, and the algorithm in `plan`.
 
-A `Regression` is the only thing that reads rows. It hands each step of the plan a `Problem` in the
-precision that the step asks for, until every penalty has its certificate.
+A `Regression` hands each step of the plan a `Problem` in the precision that the step asks for,
+until every penalty has its certificate.
 """
 
 from __future__ import annotations
@@ -45,11 +45,11 @@ ROWS_PER_COLUMN = 8
 
 
 def regression_of(
-    source: Source, scaling: Scaling, recipe: Recipe | None = None, one_lasso: bool = False
+    source: Source, scaling: Scaling, recipe: Recipe | None = None, single_l1_fit: bool = False
 ) -> Regression:
     """Choose the operator: the Gram matrix, unless the rows are sparse, smaller or cheaper.
 
-    ``one_lasso`` says that only a single fit with an ℓ₁ term is wanted.
+    ``single_l1_fit`` says that only a single fit with an ℓ₁ term is wanted.
     """
     if source.lazy:
         assert recipe is not None
@@ -63,7 +63,7 @@ def regression_of(
     n_rows, n_predictors = matrix.n_rows, matrix.n_predictors
     if is_sparse(matrix):
         return SparseRegression(matrix, scaling, recipe)
-    nearly_square = one_lasso and n_predictors > max(FEW_COLUMNS, n_rows / ROWS_PER_COLUMN)
+    nearly_square = single_l1_fit and n_predictors > max(FEW_COLUMNS, n_rows / ROWS_PER_COLUMN)
     if n_predictors >= n_rows or n_predictors > MAX_COLUMNS or nearly_square:
         check_computed(n_rows, n_predictors)
         return RowRegression(matrix, scaling)
@@ -128,11 +128,11 @@ class Regression(ABC):
         return Solutions.joined([*parts, at_zero]).take(places), aliased
 
     def _certified(
-        self, penalties: Floats, l1_ratio: float, bar: Progress | None, refine: bool = False
+        self, penalties: Floats, l1_ratio: float, bar: Progress | None, accurate_coef: bool = False
     ) -> tuple[Solutions, Booleans]:
         problem = self.problem()
-        results = Results(problem, penalties, l1_ratio, refine)
-        for step in plan(problem, l1_ratio, len(penalties), refine):
+        results = Results(problem, penalties, l1_ratio, accurate_coef)
+        for step in plan(problem, l1_ratio, len(penalties), accurate_coef):
             if results.settled:
                 break
             results.improve(self.problem(step.slices), step, bar)

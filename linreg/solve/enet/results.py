@@ -18,15 +18,15 @@ from linreg.solve.enet.solution import Solutions
 class Results:
     """The best that is known so far at each of some positive penalties.
 
-    With ``refine``, a certified solution stays open until its coefficients are accurate too.
+    With ``accurate_coef``, a certified solution stays open until its coefficients are accurate.
     """
 
     def __init__(
-        self, problem: Problem, penalties: Floats, l1_ratio: float, refine: bool = False
+        self, problem: Problem, penalties: Floats, l1_ratio: float, accurate_coef: bool = False
     ) -> None:
         rising, places = np.unique(penalties, return_inverse=True)
         self._penalties, self._order = rising[::-1], len(rising) - 1 - places
-        self._l1_ratio, self._refine = l1_ratio, refine
+        self._l1_ratio, self._accurate_coef = l1_ratio, accurate_coef
         self._open = np.ones(len(rising), dtype=bool)
         self._gaps = np.full(len(rising), np.inf)
         self._parts: list[Solutions] = []
@@ -69,7 +69,7 @@ class Results:
                 found, batch.columns, penalties, self._l1_ratio, gaps[good], squares[good]
             )
             self._keep(solved, rows[good])
-            self._open[rows[good]] = self._refine and not accurate(problem, batch)
+            self._open[rows[good]] = self._accurate_coef and not accurate(problem, batch)
         # A start that is worse than no coefficients at all would only have to be undone.
         better = (gaps < np.minimum(self._gaps[rows], 1)) & (squares <= 1)
         if len(usable := np.flatnonzero(better & (rows <= self._open.argmax()))):

@@ -76,7 +76,7 @@ def _screened(
             # Stepping stones. LARS passes two more for nothing, which may hold if the last fails.
             count = 3 if l1_ratio == 1 else 1
             some = np.geomspace(min(reached, entries.max()), floor, count + 1)[1:]
-        restrict = operator.restrict if step.working_set == "square" else operator.select
+        restrict = operator.restrict if step.working_set == "gram" else operator.select
         batch = _solved(
             problem, restrict(working), working, step.algorithm, some, l1_ratio, start[working]
         )

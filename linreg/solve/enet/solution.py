@@ -22,7 +22,7 @@ class Solutions:
 
     Attributes
     ----------
-    centre, levels
+    centre, heights
         A point of ``[X, y]`` amid the data, and how far each fit passes above it. Predicting
         from there keeps the digits that a large intercept would cancel.
     gaps
@@ -32,7 +32,7 @@ class Solutions:
     """
 
     centre: Floats
-    levels: Floats
+    heights: Floats
     intercepts: Floats
     slopes: Floats
     gaps: Floats
@@ -48,15 +48,15 @@ class Solutions:
             name: np.concatenate([getattr(part, name) for part in parts])
             for name in ("intercepts", "slopes", "gaps", "unexplained")
         }
-        return cls(centre, np.concatenate([part.levels_at(centre) for part in parts]), **stacked)
+        return cls(centre, np.concatenate([part.heights_at(centre) for part in parts]), **stacked)
 
     def take(self, chosen: Integers) -> Solutions:
-        rest = (self.levels, self.intercepts, self.slopes, self.gaps, self.unexplained)
+        rest = (self.heights, self.intercepts, self.slopes, self.gaps, self.unexplained)
         return Solutions(self.centre, *(values[chosen] for values in rest))
 
-    def levels_at(self, centre: Floats) -> Floats:
+    def heights_at(self, centre: Floats) -> Floats:
         step = centre - self.centre
-        return self.levels + self.slopes @ step[:-1] - step[-1]
+        return self.heights + self.slopes @ step[:-1] - step[-1]
 
     def coef(self, intercept: bool) -> Floats:
         """A new array with a row for each solution. Adding zero turns -0.0 into 0.0."""
@@ -69,12 +69,12 @@ class Solutions:
         """A column of predictions for each solution."""
         # Rows with no response read as zero, so their residual is minus the prediction.
         rows, origin = replace(matrix, response=None), np.append(self.centre[:-1], 0.0)
-        combine = _residuals(rows, origin, self.levels, self.slopes)
-        return self.centre[-1] - rows.map_rows(combine, len(self.levels))
+        combine = _residuals(rows, origin, self.heights, self.slopes)
+        return self.centre[-1] - rows.map_rows(combine, len(self.heights))
 
     def mean_squares(self, matrix: Matrix, unit: float = 1.0) -> Floats:
         """The weighted mean squared residual of each solution, in units of ``unit`` squared."""
-        combine = _residuals(matrix, self.centre, self.levels, self.slopes)
+        combine = _residuals(matrix, self.centre, self.heights, self.slopes)
         shares = row_shares(matrix)
 
         def add_up(rows: Rows) -> Floats:
@@ -84,18 +84,18 @@ class Solutions:
 
         if is_sparse(matrix):
             blocks = even_slices(
-                matrix.n_rows, math.ceil(matrix.n_rows * len(self.levels) / BLOCK_CELLS)
+                matrix.n_rows, math.ceil(matrix.n_rows * len(self.heights) / BLOCK_CELLS)
             )
             return np.sum(list(map(add_up, blocks)), axis=0)
         # A block of residuals has a column for each solution, and should stay in the cache too.
-        cells = BLOCK_CELLS * matrix.width // (matrix.width + len(self.levels))
+        cells = BLOCK_CELLS * matrix.width // (matrix.width + len(self.heights))
         return np.asarray(sum(matrix.map_tasks(lambda blocks: sum(map(add_up, blocks)), cells)))
 
     def mean_squares_from(self, moments: Moments, unit: float) -> tuple[Floats, Floats]:
         """The same from the moments of the rows, and a bound on the error of each."""
         own, scales = moments.coordinates, unit_scales(moments.norms)
-        levels = self.levels_at(np.ldexp(own.shift, own.exponents)[1:])
-        vectors = np.vstack([-levels, -self.slopes.T, np.ones(len(levels))])
+        heights = self.heights_at(np.ldexp(own.shift, own.exponents)[1:])
+        vectors = np.vstack([-heights, -self.slopes.T, np.ones(len(heights))])
         mantissa, exponent = math.frexp(unit)
         vectors = np.ldexp(vectors, own.exponents[:, None] - exponent)
         vectors *= ((moments.norms > 0) / scales)[:, None]
@@ -145,16 +145,16 @@ def row_shares(matrix: Matrix) -> Floats:
 
 
 def _residuals(
-    matrix: Matrix, centre: Floats, levels: Floats, slopes: Floats
+    matrix: Matrix, centre: Floats, heights: Floats, slopes: Floats
 ) -> Callable[[Rows], Floats]:
     """A function that gives a block of rows' residuals, in a column for each solution."""
     if is_sparse(matrix):
-        return _sparse_residuals(matrix, centre, levels, slopes)
+        return _sparse_residuals(matrix, centre, heights, slopes)
     shift = np.append(0.0, centre)
     for columns in matrix.indicator_columns():
-        levels = levels - slopes[:, columns - 1] @ shift[columns]
+        heights = heights - slopes[:, columns - 1] @ shift[columns]
         shift[columns] = 0.0
-    vectors = np.vstack([-levels, -slopes.T, np.ones(len(levels))])
+    vectors = np.vstack([-heights, -slopes.T, np.ones(len(heights))])
     own = Coordinates(shift, np.zeros(matrix.width, dtype=np.int32))
 
     def combine(rows: Rows) -> Floats:
@@ -165,17 +165,17 @@ def _residuals(
 
 
 def _sparse_residuals(
-    matrix: Matrix, centre: Floats, levels: Floats, slopes: Floats
+    matrix: Matrix, centre: Floats, heights: Floats, slopes: Floats
 ) -> Callable[[Rows], Floats]:
     """Only columns that are mostly filled can be far from zero, so only they are shifted."""
     used = np.append(np.flatnonzero(slopes.any(axis=0)), len(centre) - 1)
     columns, shift = compressed(matrix)[used], centre[used]
-    vectors = np.ones((len(used), len(levels)))
+    vectors = np.ones((len(used), len(heights)))
     np.negative(slopes.T[used[:-1]], out=vectors[:-1])
     full = np.flatnonzero(2 * np.diff(columns.indptr) > matrix.n_rows)
     values = columns[full].toarray() - shift[full, None]
     for column, low in low_parts(matrix).items():
         values[used[full] == column] += low
     shift[full] = 0.0
-    stored, levels = with_rows(columns, full, values).T.tocsr(), levels + shift @ vectors
-    return lambda rows: stored[rows] @ vectors - levels
+    stored, heights = with_rows(columns, full, values).T.tocsr(), heights + shift @ vectors
+    return lambda rows: stored[rows] @ vectors - heights

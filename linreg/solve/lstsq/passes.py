@@ -1,4 +1,4 @@
-"""How precisely to sum rows that are costly, or impossible, to read again."""
+"""Ask the rows for their moments, with more digits if they are costly to read again."""
 
 from __future__ import annotations
 

@@ -30,14 +30,14 @@ def is_within_limits(n_levels: int, n_rows: int) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Expansion:
+class WithDummies:
     """``steps`` take within-transformed rows to those that ``solution`` was solved on."""
 
     steps: tuple[Callable[[Matrix], Matrix], ...]
     solution: Solution
 
     @classmethod
-    def of(cls, design: Design, solution: Solution, absorbed: Sequence[int]) -> Expansion:
+    def of(cls, design: Design, solution: Solution, absorbed: Sequence[int]) -> WithDummies:
         """Only the factors at the positions ``absorbed`` stay absorbed."""
         if len(absorbed) == len(design.recipe.absorbed):
             return cls((), solution)
