@@ -18,6 +18,7 @@ from benchmarks.r import R
 from linreg import estimators
 
 FEW_WORDS, WORDS = (500, 1_500), (20_000, 60_000)
+TINY_VOCABULARY, SMALL_VOCABULARY = (50_000, 240), (30_000, 3_000)
 ROWS_PER_LEVEL = 10
 
 
@@ -49,6 +50,7 @@ def estimator(data: Data) -> Race:
     return Race(partial(predictions, estimators), peers, LOOSE)
 
 
+@case("lasso on word counts", ["sparse"], [TINY_VOCABULARY, SMALL_VOCABULARY])
 @case("lasso on word counts", ["sparse"], [WORDS], target=2)
 def lasso(data: Data) -> Race:
     import skglm  # It loads Numba, which the other cases can do without.
@@ -68,6 +70,17 @@ def path(data: Data) -> Race:
     return Race(
         lambda: [linreg.penalty_path(X, y, penalties=2 * alphas, standardize=False).r_squared],
         {"glmnet": glmnet(X, call, y=y, alphas=alphas)},
+        LOOSE,
+    )
+
+
+@case("default lasso path on word counts", ["sparse"], [TINY_VOCABULARY, SMALL_VOCABULARY])
+def default_path(data: Data) -> Race:
+    """The grids agree, but glmnet may stop early, so only the last R² is compared."""
+    X, y = data.X, data.response
+    return Race(
+        lambda: [np.asarray(linreg.penalty_path(X, y).r_squared)[-1]],
+        {"glmnet": glmnet(X, "tail(glmnet(X, y)$dev.ratio, 1)", y=y)},
         LOOSE,
     )
 

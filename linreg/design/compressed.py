@@ -25,6 +25,13 @@ def is_sparse(matrix: Matrix) -> bool:
     return bool(levels > max(LONG_FACTORS, matrix.n_predictors / 2))
 
 
+def entries_per_row(matrix: Matrix) -> float:
+    """How many entries of ``X`` are stored in an average row of the input."""
+    # The size of a SciPy sparse array counts only what it stores.
+    numbers = (piece.values for piece in matrix.pieces if isinstance(piece, Numbers))
+    return len(matrix.factors) + float(sum(values.size / values.shape[0] for values in numbers))
+
+
 def compressed(matrix: Matrix) -> Compressed:
     """``[X, y]'`` on the rows in use, in new arrays of floats, with sorted indices."""
     from scipy.sparse import vstack

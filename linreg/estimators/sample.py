@@ -77,8 +77,10 @@ class Sample:
     def elastic_net(self, alpha: float, l1_ratio: float, curve: ErrorCurve | None = None) -> Fit:
         penalty, ratio = converted(alpha, l1_ratio)
         regression = self.regression
-        if curve is None and penalty and ratio:
-            regression = regression_of(self.design, regression.scaling, single_l1_fit=True)
+        if curve is None and penalty and (ratio or issparse(self.X)):
+            regression = regression_of(
+                self.design, regression.scaling, single_fit=True, has_l1=ratio > 0
+            )
         search = None if curve is None else Search(curve)
         return fit_at(self.design, regression, penalty, ratio, search)
 

@@ -12,6 +12,7 @@ from sklearn import linear_model
 
 import linreg
 from linreg import estimators
+from tests.support.exact_penalised import ExactProblem
 
 pytestmark = pytest.mark.filterwarnings("ignore:The best penalty", "ignore:Left out 1 row with")
 
@@ -31,7 +32,7 @@ def standardised(coef, X):
 
 
 @pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
-@pytest.mark.parametrize("shape", [(60, 12), (25, 60), (700, 320), (100, 400)])
+@pytest.mark.parametrize("shape", [(60, 12), (25, 60), (300, 100), (700, 320), (100, 400)])
 @pytest.mark.parametrize("seed", range(4))
 def test_fits_equal_the_dense_fits(seed, shape, l1_ratio):
     X, y, weights = problem(seed, *shape, density=0.3 if shape[1] < 100 else 0.05)
@@ -54,7 +55,7 @@ def test_fits_equal_the_dense_fits(seed, shape, l1_ratio):
 
 
 @pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
-@pytest.mark.parametrize("shape", [(60, 12), (1200, 320)])
+@pytest.mark.parametrize("shape", [(60, 12), (400, 100), (1200, 320)])
 def test_paths_and_cross_validation_equal_the_dense_ones(shape, l1_ratio):
     X, y, weights = problem(4, *shape, density=0.3 if shape[1] < 100 else 0.03)
     options = {"weights": weights, "l1_ratio": l1_ratio, "penalties": np.geomspace(3, 1e-3, 8)}
@@ -100,12 +101,31 @@ def test_any_real_type(dtype):
 
 
 @pytest.mark.parametrize("l1_ratio", [0, 1])
-def test_hard_columns_keep_their_digits(l1_ratio):
+@pytest.mark.parametrize("n_empty", [0, 28])
+def test_hard_columns_keep_their_digits(n_empty, l1_ratio):
     X, y, weights = problem(0, 40, 10, density=0.4)
     X[:, 2] += 1e9
     X[:, 4], X[:, 5], X[:, 6] = X[:, 3] + 1e-5 * X[:, 4], X[:, 5] * 1e200, X[:, 6] * 1e-200
+    X = np.pad(X, [(0, 0), (0, n_empty)])
     fit = linreg.elastic_net(sparse.csr_array(X), y, 1e-9, l1_ratio=l1_ratio, weights=weights**6)
     assert fit.verify().loc[["coef", "gap"], "digits"].min() >= 11
+
+
+@pytest.mark.parametrize("l1_ratio", [0.5, 1])
+@pytest.mark.parametrize("noise", [1, 1e-6])
+@pytest.mark.parametrize("twin", [None, 1e-3, 1e-7])
+def test_few_selected_of_many_tall_columns_keep_their_digits(twin, noise, l1_ratio):
+    rng = np.random.default_rng(3)
+    X = rng.normal(size=(900, 330)) * (rng.random((900, 330)) < 0.03)
+    if twin:
+        X[:, 1] = X[:, 0] + twin * X[:, 1]
+    y = X[:, :8] @ rng.uniform(3, 6, 8) + noise * rng.normal(size=900)
+    fit = linreg.elastic_net(sparse.csr_array(X), y, 0.3, l1_ratio=l1_ratio)
+    # Columns that are not selected have no part in the solution, and would slow the oracle.
+    kept = np.union1d(np.flatnonzero(fit.coef.to_numpy()[1:]), range(8))
+    assert_allclose(fit.coef, linreg.elastic_net(X, y, 0.3, l1_ratio=l1_ratio).coef, atol=1e-9)
+    exact = ExactProblem(X[:, kept], y, 0.3, l1_ratio)
+    assert exact.coefficient_error(fit.coef.to_numpy()[np.append(0, kept + 1)]) <= 1e-11
 
 
 def test_gaps_drop_rows_and_infinities_are_refused():

@@ -268,9 +268,10 @@ def _fit(
         max_columns=MAX_WIDE_COLUMNS,
     )
     recipe, penalty = design.recipe, choice.penalty
-    single_l1_fit = bool(penalty and l1_ratio)
     scaling = Scaling(recipe.intercept, standardize, factors_of(choice.penalty_factor, recipe))
-    regression = regression_of(design, scaling, recipe, single_l1_fit)
+    regression = regression_of(
+        design, scaling, recipe, single_fit=bool(penalty), has_l1=l1_ratio > 0
+    )
     if penalty is not None:
         return fit_at(design, regression, penalty, l1_ratio)
     folds = Folds(settings.fold_count(choice.folds), choice.seed, design.lazy)

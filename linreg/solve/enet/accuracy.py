@@ -16,7 +16,9 @@ from linreg.arrays import Floats, Integers
 from linreg.linalg.extended import EPSILON
 from linreg.solve.enet.active_set import tie_widths
 from linreg.solve.enet.duality_gap import Candidates
+from linreg.solve.enet.factors import InverseFactor
 from linreg.solve.enet.iterates import TIE
+from linreg.solve.enet.operators import FEW_COLUMNS
 from linreg.solve.enet.problem import Problem
 from linreg.solve.enet.screening import Batch
 
@@ -26,8 +28,8 @@ COEFFICIENT_TOLERANCE = 1e-11
 
 def accurate(problem: Problem, batch: Batch) -> bool:
     """Whether every coefficient of the batch's one solution is within the tolerance."""
-    found, factor = batch.candidates, batch.iterates.factor
-    if factor is None:  # An iteration has none, so it must get as far as extended precision sees.
+    found, factor = batch.candidates, batch.iterates.factor or _small_factor(problem, batch)
+    if factor is None:  # An iteration must then get as far as extended precision sees.
         # It may stop at the bound on the error, which the violations include again. Double that.
         visible = 4 * found.error + TIE * np.abs(found.correlations[:, :-1]).max()
         return problem.operator.precise and bool((found.kkt_violations() <= visible).all())
@@ -60,6 +62,17 @@ def accurate(problem: Problem, batch: Batch) -> bool:
     rounding = sensitivities * _gradient_errors(problem, columns, coef, penalty)
     errors = np.abs(combinations @ (kkt @ inverse_factor)) + np.linalg.norm(rounding, axis=1)
     return bool((errors <= allowed).all())
+
+
+def _small_factor(problem: Problem, batch: Batch) -> tuple[Integers, Floats] | None:
+    """A factor on an iteration's support, where it may save a pass in extended precision."""
+    support = batch.iterates.coef[0].nonzero()[0]
+    if problem.operator.precise or len(support) > FEW_COLUMNS:
+        return None
+    operator = problem.operator.select(batch.columns[support])
+    factor = InverseFactor(operator, batch.candidates.l2[0, support])
+    dependent = factor.add(np.arange(len(support)))
+    return None if len(dependent) else (support, factor.matrix)
 
 
 def _support_is_uncertain(

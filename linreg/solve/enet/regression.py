@@ -14,7 +14,7 @@ import numpy as np
 from linreg.arrays import Booleans, Floats, Integers
 from linreg.caching import cached
 from linreg.design import Recipe
-from linreg.design.compressed import is_sparse
+from linreg.design.compressed import entries_per_row, is_sparse
 from linreg.design.limits import MAX_COLUMNS, MAX_COPIED_VALUES, check_computed
 from linreg.design.matrix import Matrix, Source
 from linreg.errors import InputError
@@ -42,14 +42,21 @@ from linreg.solve.lstsq.solve import least_squares, out_of_precision, precisions
 # One fit with an ℓ₁ term needs few of the products. Timed at 400 and 1,200 columns, making those
 # on demand is quicker than making them all up to at least this many rows a column.
 ROWS_PER_COLUMN = 8
+# Timed at 240 to 3,000 columns, SciPy multiplies one pair of stored entries in the time that a
+# dense block takes to write one value, or to multiply this many pairs.
+DENSE_PAIRS = 400
 
 
 def regression_of(
-    source: Source, scaling: Scaling, recipe: Recipe | None = None, single_l1_fit: bool = False
+    source: Source,
+    scaling: Scaling,
+    recipe: Recipe | None = None,
+    single_fit: bool = False,
+    has_l1: bool = False,
 ) -> Regression:
     """Choose the operator: the Gram matrix, unless the rows are sparse, smaller or cheaper.
 
-    ``single_l1_fit`` says that only a single fit with an ℓ₁ term is wanted.
+    ``single_fit`` says that only one penalty is wanted, and ``has_l1`` that it has an ℓ₁ term.
     """
     if source.lazy:
         assert recipe is not None
@@ -61,13 +68,21 @@ def regression_of(
         return GramRegression(source, scaling, recipe)
     matrix = source.total(lambda rows: rows)
     n_rows, n_predictors = matrix.n_rows, matrix.n_predictors
-    if is_sparse(matrix):
-        return SparseRegression(matrix, scaling, recipe)
-    nearly_square = single_l1_fit and n_predictors > max(FEW_COLUMNS, n_rows / ROWS_PER_COLUMN)
+    needs_few_products = single_fit and n_predictors > FEW_COLUMNS
+    if is_sparse(matrix) and (needs_few_products or not _is_well_filled(matrix)):
+        return SparseRegression(matrix, scaling, recipe, single_fit)
+    nearly_square = needs_few_products and has_l1 and n_predictors > n_rows / ROWS_PER_COLUMN
     if n_predictors >= n_rows or n_predictors > MAX_COLUMNS or nearly_square:
         check_computed(n_rows, n_predictors)
         return RowRegression(matrix, scaling)
     return GramRegression(matrix, scaling, recipe)
+
+
+def _is_well_filled(matrix: Matrix) -> bool:
+    """Whether dense blocks of sparse rows make a Gram matrix sooner, and no larger than them."""
+    width, filled = matrix.n_predictors, entries_per_row(matrix)
+    is_small = width <= MAX_COLUMNS and width**2 < filled * matrix.n_rows
+    return is_small and filled**2 > width + width**2 / DENSE_PAIRS
 
 
 def by_rows(whole: Regression) -> RowRegression:
@@ -144,14 +159,15 @@ class Regression(ABC):
 class RowRegression(Regression):
     """Works on one standardised copy of the rows."""
 
-    _standardise = staticmethod(from_rows)
-
     def minimum_norm(self) -> Solutions:
         """Of all the least-squares fits to wide rows, the one with the shortest slopes."""
         return shortest_by_factorisation(self.problem(), self.scaling.intercept)
 
+    def _standardise(self, slices: int, centred: bool, left_out: Integers) -> Problem:
+        return from_rows(self.matrix, slices, centred, left_out)
+
     def _problem(self, slices: int) -> Problem:
-        standardise = partial(self._standardise, self.matrix, slices)
+        standardise = partial(self._standardise, slices)
         if not may_be_aliased(problem := self.scaling.problem(standardise)):
             return problem
         free = narrowed(self.matrix, problem.free_columns)
@@ -162,7 +178,7 @@ class RowRegression(Regression):
 
     def _unpenalised(self) -> tuple[Solutions, Booleans]:
         intercept = self.scaling.intercept
-        problem = self._standardise(self.matrix, 1, intercept, NO_COLUMNS)
+        problem = self._standardise(1, intercept, NO_COLUMNS)
         return as_penalised(*self._least_squares(), problem)
 
     def _least_squares(self) -> tuple[Solution, Integers]:
@@ -172,10 +188,21 @@ class RowRegression(Regression):
 class SparseRegression(RowRegression):
     """Works on one scaled copy of the stored entries."""
 
-    _standardise = staticmethod(from_sparse)
+    def __init__(
+        self,
+        source: Source,
+        scaling: Scaling,
+        recipe: Recipe | None = None,
+        single_fit: bool = False,
+    ) -> None:
+        super().__init__(source, scaling, recipe)
+        self._single_fit = single_fit
 
     def minimum_norm(self) -> Solutions:
         return shortest_by_iteration(self.problem())
+
+    def _standardise(self, slices: int, centred: bool, left_out: Integers) -> Problem:
+        return from_sparse(self.matrix, slices, centred, left_out, self._single_fit)
 
     def _least_squares(self) -> tuple[Solution, Integers]:
         matrix = self.matrix

@@ -30,6 +30,9 @@ from linreg.solve.enet.precise import PreciseOperator
 COMBINED_CELLS = 2**20
 # Copying a column costs about three products with it, so it pays for under this share of them.
 COPIED_SHARE = 1 / 4
+# The multiplications for each stored entry that a single fit may spend on a Gram matrix. Timed on
+# 100,000 and 400,000 rows of ten entries, the fit was quicker without one.
+SINGLE_FIT_WORK = 8
 
 
 class SparseOperator(FromRows):
@@ -60,15 +63,17 @@ class SparseOperator(FromRows):
 
     @classmethod
     def of(
-        cls, columns: Compressed, means: Floats, constant: Floats, error: float
+        cls, columns: Compressed, means: Floats, constant: Floats, error: float, single_fit: bool
     ) -> SparseOperator:
         width, n_rows = columns.shape
         counts = np.bincount(columns.indices, minlength=n_rows)
         # A well-filled column meets every other. The rest meet at most once for each pair in a row.
         full = columns[np.flatnonzero(2 * np.diff(columns.indptr) > n_rows)]
         others = counts - np.bincount(full.indices, minlength=n_rows)
-        entries = min(others @ others + 2 * full.shape[0] * width, width**2)
-        gram = _Runs(columns).times(columns.T) if entries <= columns.nnz else None
+        pairs = others @ others
+        is_smaller = min(pairs + 2 * full.shape[0] * width, width**2) <= columns.nnz
+        is_repaid = not single_fit or pairs <= SINGLE_FIT_WORK * columns.nnz
+        gram = _Runs(columns).times(columns.T) if is_smaller and is_repaid else None
         return cls(columns, means, constant, error, int(counts.max()), gram)
 
     @property

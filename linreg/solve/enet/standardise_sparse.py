@@ -25,7 +25,9 @@ from linreg.solve.enet.sparse import PreciseSparseOperator, SparseOperator
 from linreg.solve.enet.standardise import in_precision, varying_in_rows
 
 
-def from_sparse(matrix: Matrix, slices: int, centred: bool, left_out: Integers) -> Problem:
+def from_sparse(
+    matrix: Matrix, slices: int, centred: bool, left_out: Integers, single_fit: bool
+) -> Problem:
     """The problem on one scaled copy of the stored entries."""
     shifted = _Shifted(matrix, centred)
     own, roots, columns = shifted.own, shifted.roots, shifted.columns
@@ -53,7 +55,7 @@ def from_sparse(matrix: Matrix, slices: int, centred: bool, left_out: Integers) 
     # The products and the means each have an error, in proportion to the uncentred lengths.
     error = 2 * PRODUCT_ERROR * max((squares * inverse**2)[kept].max(), 1.0)
     rounded = SparseOperator.of(
-        scaled[kept], (means * inverse)[kept], roots / math.sqrt(total), error
+        scaled[kept], (means * inverse)[kept], roots / math.sqrt(total), error, single_fit
     )
     ones = np.ones(len(used))
     problem = Problem(
