@@ -58,7 +58,10 @@ def lasso(data: Data) -> Race:
     X, y, alphas = data.X, data.response, alphas_for(data)
     return Race(
         lambda: [linreg.lasso(X, y, 2 * alphas[-1], standardize=False).model.weights],
-        {"skglm": lambda: [skglm.Lasso(alphas[-1], tol=1e-8).fit(X, y).coef_]},
+        {
+            "skglm": lambda: [skglm.Lasso(alphas[-1], tol=1e-8).fit(X, y).coef_],
+            "scikit-learn": lambda: [linear_model.Lasso(alphas[-1]).fit(X, y).coef_],
+        },
         LOOSE,
     )
 
