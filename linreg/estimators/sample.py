@@ -77,6 +77,7 @@ class Sample:
     def elastic_net(self, alpha: float, l1_ratio: float, curve: ErrorCurve | None = None) -> Fit:
         penalty, ratio = converted(alpha, l1_ratio)
         regression = self.regression
+        # Dense ridge has one operator however it is used, and keeps any pass that RidgeCV made.
         if curve is None and penalty and (ratio or issparse(self.X)):
             regression = regression_of(
                 self.design, regression.scaling, single_fit=True, has_l1=ratio > 0
